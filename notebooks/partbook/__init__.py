@@ -1,0 +1,1 @@
+"""What the notebooks share: published numbers, figure style, statistics and the peer."""

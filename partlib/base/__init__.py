@@ -1,0 +1,1 @@
+"""Boxes, images and the few conventions that every other layer builds on."""

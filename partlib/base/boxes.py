@@ -1,0 +1,83 @@
+"""Boxes are `x0, y0, x1, y1`: zero-based, end-exclusive, and free to overhang their image."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from partlib.base.arrays import Floats
+from partlib.base.errors import PartlibError
+
+
+def as_boxes(xyxy: ArrayLike) -> Floats:
+    """An `(n, 4)` float array from anything that lists boxes, an empty list included."""
+    boxes = np.asarray(xyxy, dtype=float)
+    if boxes.size == 0 or boxes.shape == (4,):
+        return boxes.reshape(-1, 4)
+    if boxes.ndim != 2 or boxes.shape[1] != 4:
+        raise PartlibError(f"boxes must have shape (n, 4), not {boxes.shape}")
+    return boxes
+
+
+def centres(boxes: Floats) -> Floats:
+    """The `x, y` of each box's centre."""
+    return (boxes[:, :2] + boxes[:, 2:]) / 2
+
+
+def sizes(boxes: Floats) -> Floats:
+    """The `width, height` of each box."""
+    return boxes[:, 2:] - boxes[:, :2]
+
+
+def from_centres(centre: Floats, size: Floats) -> Floats:
+    """The boxes that have these centres and sizes."""
+    return np.concatenate([centre - size / 2, centre + size / 2], axis=1)
+
+
+def intersection(first: Floats, second: Floats) -> Floats:
+    """The area shared by every pair, shape `(len(first), len(second))`."""
+    low = np.maximum(first[:, None, :2], second[None, :, :2])
+    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    return np.maximum(high - low, 0).prod(axis=2)
+
+
+def iou(first: Floats, second: Floats) -> Floats:
+    """Intersection over union of every pair; 0 where neither box has an area.
+
+    >>> iou(as_boxes([0, 0, 4, 2]), as_boxes([2, 0, 4, 2]))
+    array([[0.5]])
+    """
+    shared = intersection(first, second)
+    union = sizes(first).prod(axis=1)[:, None] + sizes(second).prod(axis=1) - shared
+    return np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """What was found in one image, best first.
+
+    Index it like an array: `found[found.scores > 0.9]`, `found[:3]`.
+    """
+
+    xyxy: Floats
+    """Shape `(n, 4)`: `x0, y0, x1, y1` in the pixels of the image as given."""
+    scores: Floats
+    """Shape `(n,)`: confidence, in [0, 1] when a detector gave it."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "xyxy", as_boxes(self.xyxy))
+        object.__setattr__(self, "scores", np.asarray(self.scores, dtype=float).reshape(-1))
+        if len(self.xyxy) != len(self.scores):
+            raise PartlibError(f"{len(self.xyxy)} boxes, but {len(self.scores)} scores")
+
+    @classmethod
+    def empty(cls) -> Self:
+        """Nothing found."""
+        return cls(np.empty((0, 4)), np.empty(0))
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.xyxy[index], self.scores[index])

@@ -1,0 +1,84 @@
+"""Cutting a box out of an image at another size.
+
+Pillow does this too, but not from inside compiled code, and its cost per call would be most of
+the default detector's time. The arithmetic is in integers, so every machine agrees.
+"""
+
+import numpy as np
+
+from partlib.base.arrays import Floats, Gray, Ints, Shape
+from partlib.base.kernel import kernel
+
+
+@kernel
+def halve(image: Gray) -> Gray:
+    """Average blocks of 2x2 pixels. An odd last row or column is paired with itself."""
+    height, width = image.shape
+    result = np.empty(((height + 1) // 2, (width + 1) // 2), np.uint8)
+    for y in range(len(result)):
+        upper, lower, row = image[2 * y], image[min(2 * y + 1, height - 1)], result[y]
+        for x in range(width // 2):
+            row[x] = (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
+        if width % 2:
+            row[-1] = (upper[-1] + lower[-1] + 1) >> 1
+    return result
+
+
+@kernel
+def _taps(start: float, stop: float, count: int, limit: int) -> tuple[Ints, Ints]:
+    """For each output pixel, the source pixel before it and the next one's share of 256."""
+    before, share = np.empty(count, np.uint32), np.empty(count, np.uint16)
+    pitch = (stop - start) / count
+    for index in range(count):
+        position = min(max(start + (index + 0.5) * pitch - 0.5, 0.0), limit - 1.0)
+        fixed = int(position * 256 + 0.5)
+        before[index], share[index] = fixed >> 8, fixed & 255
+    return before, share
+
+
+@kernel
+def bilinear(image: Gray, x0: float, y0: float, x1: float, y1: float, shape: Shape) -> Gray:
+    """The box at `shape`, with edge pixels repeated outside. Aliases if it shrinks by over 2."""
+    height, width = image.shape
+    tops, downs = _taps(y0, y1, shape[0], height)
+    lefts, rights = _taps(x0, x1, shape[1], width)
+    first, last = np.int64(lefts[0]), min(np.int64(lefts[-1]) + 2, width)
+    for x in range(shape[1]):
+        lefts[x] -= first
+    blended = np.zeros(last - first + 1, np.uint16)
+    following = blended[1:]
+    result = np.empty(shape, np.uint8)
+    for y in range(shape[0]):
+        top = np.int64(tops[y])
+        upper, lower = image[top, first:last], image[min(top + 1, height - 1), first:last]
+        down, up = downs[y], np.uint16(256 - downs[y])
+        for x in range(last - first):
+            blended[x] = up * upper[x] + down * lower[x]
+        row = result[y]
+        for x in range(shape[1]):
+            left, right = lefts[x], np.int64(rights[x])
+            row[x] = ((256 - right) * blended[left] + right * following[left] + 32768) >> 16
+    return result
+
+
+class Resampler:
+    """Cuts boxes from one image at any size, halving the image as needed and only once."""
+
+    def __init__(self, image: Gray) -> None:
+        self._octaves = [image]
+
+    def cut(self, box: Floats | tuple[float, float, float, float], shape: Shape) -> Gray:
+        """The box `x0, y0, x1, y1` as an image of the given `(height, width)`."""
+        x0, y0, x1, y1 = box
+        shrink = min((x1 - x0) / shape[1], (y1 - y0) / shape[0])
+        octave = max(int(shrink).bit_length() - 1, 0)
+        while len(self._octaves) <= octave:
+            self._octaves.append(halve(self._octaves[-1]))
+        unit = 2**octave
+        return bilinear(self._octaves[octave], x0 / unit, y0 / unit, x1 / unit, y1 / unit, shape)
+
+    def resize(self, shape: Shape) -> Gray:
+        """The whole image at the given `(height, width)`."""
+        image = self._octaves[0]
+        height, width = image.shape
+        return image if shape == image.shape else self.cut((0, 0, width, height), shape)

@@ -1,0 +1,26 @@
+"""A picture together with the truth about it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from partlib.base.arrays import Floats, Gray
+from partlib.base.boxes import as_boxes
+from partlib.base.images import to_gray
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """An image and a box around every object in it."""
+
+    image: Gray
+    """Any array that `detect` takes; kept as 8-bit grey."""
+    boxes: Floats
+    """Shape `(n, 4)`: `x0, y0, x1, y1`. Empty for an image with no objects."""
+    ignored: Floats = field(default_factory=lambda: np.empty((0, 4)))
+    """Regions that count neither as object nor as background."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "image", to_gray(self.image))
+        object.__setattr__(self, "boxes", as_boxes(self.boxes))
+        object.__setattr__(self, "ignored", as_boxes(self.ignored))

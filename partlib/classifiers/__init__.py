@@ -1,0 +1,1 @@
+"""Classifiers: each turns an image into an activation map."""

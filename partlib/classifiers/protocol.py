@@ -1,0 +1,97 @@
+"""What a detector asks of a classifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from partlib.base.arrays import Floats, Gray, Shape
+from partlib.base.equalization import equalize
+from partlib.base.errors import PartlibError
+from partlib.base.estimator import Estimator, learned
+from partlib.base.images import to_crops
+from partlib.search.elimination import ErasableMap
+from partlib.search.grid import REJECTED, Grid
+from partlib.search.suppression import Neighbourhood
+
+Crops = Sequence[ArrayLike] | Gray
+
+_LOGISTIC_LIMIT = 16.0
+
+
+@dataclass(kw_only=True, eq=False)
+class Classifier(Estimator, ABC):
+    """Gives every window of an image an activation: the higher, the more like the object.
+
+    A subclass writes `_fit` and `activation_map`; the rest defaults to the 2004 paper's ways.
+    """
+
+    step: Shape = (2, 5)
+    """How far the window moves, down and across."""
+    random_state: int = 0
+
+    window_: Shape = learned()
+
+    scale_ratio: ClassVar[float] = 1.2
+    neighbourhood: ClassVar[Neighbourhood] = Neighbourhood()
+    overhang: ClassVar[float] = 0.0
+    """The share of a window that may lie outside the image."""
+
+    @abstractmethod
+    def _fit(self, positives: Gray, negatives: Gray) -> None:
+        """Learn from prepared crops of shape `(n, *window_)`."""
+
+    @abstractmethod
+    def activation_map(self, image: Gray, grid: Grid) -> Floats:
+        """The activation of each window of a prepared image, or `REJECTED`; shape `grid.shape`."""
+
+    def fit(self, positives: Crops, negatives: Crops) -> Self:
+        """Learn from crops of the object and of other things, all of the window's size."""
+        if len(positives) == 0 or len(negatives) == 0:
+            raise PartlibError("training needs both positive and negative crops")
+        crops = self.prepare_crops([*positives, *negatives])
+        self.window_ = crops.shape[1], crops.shape[2]
+        self._fit(crops[: len(positives)], crops[len(positives) :])
+        return self
+
+    def prepare(self, image: Gray) -> Gray:
+        """What is done once to a whole image or crop before anything else."""
+        return equalize(image)
+
+    def prepare_crops(self, crops: Crops) -> Gray:
+        """Crops in any accepted form as one array, each prepared on its own."""
+        return np.stack([self.prepare(crop) for crop in to_crops(crops)])
+
+    def grid(self, image: Gray) -> Grid:
+        """The windows that this classifier visits in an image."""
+        return Grid.over(image.shape, self.window_, self.step)
+
+    def activations(self, crops: Crops) -> Floats:
+        """The activation of each window-sized crop."""
+        prepared = self.prepare_crops(crops)
+        grid = self.grid(prepared[0])
+        return np.array([self.activation_map(crop, grid).item() for crop in prepared])
+
+    def candidates(self, image: Gray) -> tuple[Floats, Floats]:
+        """The boxes and activations of a prepared image's windows that are not rejected."""
+        grid = self.grid(image)
+        activations = self.activation_map(image, grid).ravel()
+        accepted = np.flatnonzero(activations > REJECTED)
+        return grid.boxes(accepted), activations[accepted]
+
+    def erasable_map(self, image: Gray) -> ErasableMap:
+        """The activation map in the form that repeated part elimination needs."""
+        raise PartlibError("search by elimination needs a model of the 'parts' method")
+
+    def confidence(self, activations: Floats) -> Floats:
+        """Activations as scores in [0, 1], by the logistic function; `REJECTED` gives 0.
+
+        Far out, where the logistic function would round into ties, the activation grows
+        only logarithmically.
+        """
+        near = np.minimum(np.maximum(activations, -_LOGISTIC_LIMIT), _LOGISTIC_LIMIT)
+        beyond = np.copysign(np.log1p(np.abs(activations - near)), near)
+        return 1 / (1 + np.exp(-near - beyond))

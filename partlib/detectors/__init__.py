@@ -1,0 +1,1 @@
+"""A classifier and a search put together, trained, and saved."""

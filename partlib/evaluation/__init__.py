@@ -1,0 +1,1 @@
+"""Detections against the truth: matching, counts and curves."""

@@ -1,0 +1,1 @@
+"""From an image to windows, and from scored windows to detections."""

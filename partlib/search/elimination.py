@@ -1,0 +1,43 @@
+"""Repeated part elimination (2004 paper, section 2.4), at one scale or across many."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from partlib.base.arrays import Floats
+from partlib.search.grid import REJECTED, Grid
+
+
+class ErasableMap(Protocol):
+    """An activation map that remembers the parts it came from."""
+
+    grid: Grid
+    activations: Floats
+
+    def erase(self, box: Floats) -> slice:
+        """Remove the parts inside `box`, update the map, and return the rows that changed."""
+
+
+def eliminate(
+    maps: Sequence[ErasableMap], scales: Sequence[float]
+) -> Iterator[tuple[Floats, float]]:
+    """Yield the best window and its activation, erase its parts at every scale, and repeat.
+
+    Boxes are in the original image's pixels. A later one may outscore an earlier one, because
+    a window can gain by losing a part that spoke against it.
+    """
+    row_peaks = [level.activations.max(axis=1) for level in maps]
+    while maps:
+        best = int(np.argmax([peaks.max() for peaks in row_peaks]))
+        row = int(row_peaks[best].argmax())
+        activation = float(row_peaks[best][row])
+        if activation == REJECTED:
+            return
+        place = row * maps[best].grid.shape[1] + maps[best].activations[row].argmax()
+        box = maps[best].grid.boxes(np.array([place]))[0] / scales[best]
+        yield box, activation
+        for level, scale, peaks in zip(maps, scales, row_peaks, strict=True):
+            changed = level.erase(box * scale)
+            if changed.start < changed.stop:
+                peaks[changed] = level.activations[changed].max(axis=1)

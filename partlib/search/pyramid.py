@@ -1,0 +1,64 @@
+"""One image at several scales, so that one window finds objects of several sizes."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from partlib.base.arrays import Floats, Gray, Shape
+from partlib.base.errors import PartlibError
+from partlib.base.images import MAX_PIXELS
+from partlib.base.resampling import Resampler
+
+Widths = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The image resized by `scale`. Divide a box on it by `scale` for the original's pixels."""
+
+    image: Gray
+    scale: float
+
+
+def level_scales(window_width: int, widths: Widths, ratio: float) -> list[float]:
+    """The powers of `ratio` that cover objects of these widths, largest image first.
+
+    >>> np.round(level_scales(100, (83, 217), ratio=1.2), 2)
+    array([1.2 , 1.  , 0.83, 0.69, 0.58, 0.48])
+    """
+    smallest, largest = widths
+    first, last = (round(math.log(width / window_width, ratio)) for width in widths)
+    return [
+        min(max(ratio**-power, window_width / largest), window_width / smallest)
+        for power in range(first, last + 1)
+    ]
+
+
+def pyramid(image: Gray, scales: list[float], least: Shape) -> Iterator[Level]:
+    """The image at each scale in turn, for as long as it is no smaller than `least`."""
+    height, width = image.shape
+    resampler = Resampler(image)
+    for scale in scales:
+        if height * width * scale**2 > MAX_PIXELS:
+            raise PartlibError(
+                f"objects this small need the image enlarged {scale:.3g} times, past the limit of "
+                f"{MAX_PIXELS / 1e6:.0f} megapixels; raise the smallest width"
+            )
+        shape = int(height * scale + 0.5), int(width * scale + 0.5)
+        if shape[0] < least[0] or shape[1] < least[1]:
+            return
+        if scale == 1:
+            yield Level(image, scale)
+        else:
+            # Cut by the exact scale, not the rounded size, so that boxes map back exactly.
+            yield Level(resampler.cut((0, 0, shape[1] / scale, shape[0] / scale), shape), scale)
+
+
+def clip_widths(boxes: Floats, widths: Widths) -> Floats:
+    """Grow or shrink boxes about their centres until their widths are in the range."""
+    size = boxes[:, 2:] - boxes[:, :2]
+    wanted = np.minimum(np.maximum(size[:, :1], widths[0]), widths[1])
+    growth = size * (wanted / size[:, :1] - 1) / 2
+    return np.concatenate([boxes[:, :2] - growth, boxes[:, 2:] + growth], axis=1)
