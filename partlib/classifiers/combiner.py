@@ -1,0 +1,99 @@
+"""γ, the learned function that merges several activations into one (2002 paper, section 4.2)."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from partlib.base.arrays import Floats
+from partlib.base.errors import PartlibError
+from partlib.base.estimator import Estimator, learned
+from partlib.base.kernel import kernel
+
+
+@dataclass(kw_only=True, eq=False)
+class Combiner(Estimator):
+    """A polynomial in the members' activations that is positive for the object.
+
+    >>> corners = np.array([[-1.0, -1], [1, 1], [-1, 1], [1, -1]])
+    >>> Combiner(degree=2).fit(corners, [1, 1, 0, 0])(corners) > 0
+    array([ True,  True, False, False])
+    """
+
+    degree: int = 2
+    """1 or 2."""
+    learner: Literal["perceptron", "averaged", "logistic"] = "perceptron"
+    """The paper's perceptron; its weights averaged over all steps; or logistic regression,
+    whose output is log-odds."""
+    epochs: int = 100
+    """How often a perceptron goes through the examples."""
+    penalty: float = 1.0
+    """Logistic regression's weight decay, on activations scaled to unit variance."""
+    random_state: int = 0
+    """Draws the order in which a perceptron sees the examples."""
+
+    form_: Floats = learned()
+    """γ is `v @ form_ @ v`, where `v` is 1 followed by the activations."""
+
+    def fit(
+        self, activations: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn from finite activations of shape `(n, members)`, and labels of 0 or 1."""
+        if self.degree not in (1, 2):
+            raise PartlibError(f"the combiner's degree must be 1 or 2, not {self.degree}")
+        values = np.asarray(activations, float)
+        size = values.shape[1] + 1
+        # Members speak in different units, and a learner would heed only the loudest.
+        spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
+        standardize = np.diag(np.r_[1, 1 / spread])
+        standardize[1:, 0] = -values.mean(axis=0) / spread
+        inputs = np.insert(values, 0, 1, axis=1) @ standardize.T
+        first, second = (index[1:] for index in np.triu_indices(size))
+        if self.degree == 1:
+            first, second = first[first == 0], second[first == 0]
+        terms = inputs[:, first] * inputs[:, second]
+        model = self._linear_model().fit(terms, labels, sample_weight=sample_weight)
+        form = np.zeros((size, size))
+        form[0, 0], form[first, second] = model.intercept_[0], model.coef_[0]
+        self.form_ = standardize.T @ form @ standardize
+        return self
+
+    def _linear_model(self) -> Any:
+        from sklearn.linear_model import LogisticRegression, SGDClassifier
+
+        if self.learner == "logistic":
+            return LogisticRegression(C=1 / self.penalty, solver="newton-cholesky", tol=1e-8)
+        if self.learner not in ("perceptron", "averaged"):
+            raise PartlibError(f"unknown learner {self.learner!r}")
+        return SGDClassifier(
+            loss="perceptron",
+            penalty=None,
+            learning_rate="constant",
+            eta0=1.0,
+            max_iter=self.epochs,
+            tol=None,
+            average=self.learner == "averaged",
+            random_state=self.random_state,
+        )
+
+    def __call__(self, activations: Floats) -> Floats:
+        """The fused activation of each row of an `(n, members)` array."""
+        return _quadratic_form(activations, self.form_)
+
+
+@kernel
+def _quadratic_form(activations: Floats, form: Floats) -> Floats:
+    members = len(form) - 1
+    if activations.shape[1] != members:
+        raise ValueError("the combiner was fitted to another number of members")
+    fused = np.empty(len(activations))
+    for row in range(len(activations)):
+        total = form[0, 0]
+        for first in range(1, members + 1):
+            slope = form[0, first] + form[first, 0]
+            for second in range(1, members + 1):
+                slope += form[first, second] * activations[row, second - 1]
+            total += slope * activations[row, first - 1]
+        fused[row] = total
+    return fused
