@@ -1,33 +1,15 @@
 """The UIUC Image Database for Car Detection, by Agarwal, Awan and Roth."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray
-from partlib.base.boxes import Detections
+from partlib.base.arrays import Gray
 from partlib.base.images import read_image
+from partlib.datasets.benchmark import Benchmark
 from partlib.datasets.download import database_folder
 from partlib.evaluation.criteria import Criterion, Ellipse, Ellipsoid
-from partlib.evaluation.matching import Evaluation, evaluate
 from partlib.formats.uiuc import read_locations
-
-
-@dataclass(frozen=True, eq=False)
-class Benchmark:
-    """Test images with their true boxes, and the terms on which they are searched and judged."""
-
-    name: str
-    images: list[Gray]
-    truth: list[Floats]
-    widths: tuple[float, float]
-    criterion: Criterion
-
-    def evaluate(self, found: Sequence[Detections]) -> Evaluation:
-        """Judge one set of detections per image."""
-        return evaluate(self.truth, found, self.criterion)
 
 
 def training_crops() -> tuple[Gray, Gray]:
