@@ -1,0 +1,77 @@
+"""What the unit tests and the notebooks' regression tests share."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+from nbval.plugin import IPyNbCell
+
+from partlib.book.chapters import TIMING, is_chapter, tags_of
+from partlib.datasets.download import DatabaseUnavailableError, database_folder
+
+# No deadline, because the first example also pays for compiling.
+settings.register_profile(
+    "partlib", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("partlib")
+
+
+@pytest.fixture(scope="session")
+def database():
+    """The UIUC database's folder."""
+    require_database()
+    return database_folder()
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of oracles and face sets that cannot be redistributed."""
+    if not os.environ.get("PARTLIB_SHARED"):
+        skip_for_lack_of_data("PARTLIB_SHARED does not name a folder of reference data")
+    return Path(os.environ["PARTLIB_SHARED"]).resolve(strict=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collect_file(file_path):
+    collectors = yield
+    # Looking for doctests in a chapter's script would run the whole chapter.
+    return [] if is_chapter(file_path) else collectors
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    cells = [item for item in items if isinstance(item, IPyNbCell)]
+    for item in cells:
+        if TIMING in tags_of(item.cell):
+            item.options["check"] = False
+    if cells or any("database" in getattr(item, "fixturenames", ()) for item in items):
+        # Fetched now: in a kernel, the progress bar would count as a changed output.
+        database_problem()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if isinstance(item, IPyNbCell):
+        require_database()
+
+
+@cache
+def database_problem():
+    try:
+        database_folder()
+    except DatabaseUnavailableError as error:
+        return str(error)
+    return None
+
+
+def require_database():
+    if problem := database_problem():
+        skip_for_lack_of_data(problem)
+
+
+def skip_for_lack_of_data(reason):
+    if os.environ.get("PARTLIB_REQUIRE_DATA"):
+        pytest.fail(f"PARTLIB_REQUIRE_DATA is set, but {reason}", pytrace=False)
+    pytest.skip(reason)

@@ -1,0 +1,59 @@
+"""Rewriting the notebooks' stored outputs: `python -m partlib.book.refresh [NOTEBOOK]...`."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import click
+import nbformat
+from nbformat import NotebookNode
+
+from partlib.base.errors import PartlibError
+from partlib.base.files import replacing
+from partlib.book.chapters import PHOTO, TIMING, find_chapters, read_stored, tags_of
+from partlib.book.execution import execute_chapters
+from partlib.datasets.download import database_folder
+
+
+def store(script: Path, executed: NotebookNode, new_timings: bool = False) -> bool:
+    """Save the outputs beside the script, less the photographs, and say whether they changed."""
+    for cell in executed.cells:
+        for output in cell.get("outputs", []):
+            if output.get("name") == "stderr":
+                raise PartlibError(f"{script}: a cell wrote to standard error:\n{output.text}")
+            if PHOTO in tags_of(cell) and "data" in output:
+                output.data = {k: v for k, v in output.data.items() if not k.startswith("image/")}
+                output.metadata = {}
+    with suppress(PartlibError):
+        if _results(read_stored(script), new_timings) == _results(executed, new_timings):
+            return False
+    with replacing(script.with_suffix(".ipynb")) as scratch:
+        scratch.write_text(nbformat.writes(executed) + "\n", encoding="utf-8", newline="\n")
+    return True
+
+
+def _results(notebook: NotebookNode, with_timings: bool) -> list[dict]:
+    return [notebook.metadata] + [
+        cell if with_timings or TIMING not in tags_of(cell) else cell | {"outputs": []}
+        for cell in notebook.cells
+    ]
+
+
+@click.command()
+@click.argument("notebooks", nargs=-1, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--timings", is_flag=True, help="Store new timings even if nothing else changed.")
+def main(notebooks: tuple[Path, ...], timings: bool) -> None:
+    """Execute NOTEBOOKS, or else every chapter, and store the outputs."""
+    scripts = sorted({path.with_suffix(".py") for path in notebooks}) or find_chapters(Path())
+    if not scripts:
+        raise click.ClickException("no chapters in ./notebooks")
+    try:
+        database_folder()
+        for script, executed in execute_chapters(scripts):
+            verdict = "rewritten" if store(script, executed, timings) else "unchanged"
+            click.echo(f"{script.with_suffix('.ipynb')}: {verdict}")
+    except PartlibError as error:
+        raise click.ClickException(str(error)) from error
+
+
+if __name__ == "__main__":
+    main()
