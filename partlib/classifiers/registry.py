@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 # By name, so that the command line can list them without importing them.
 METHODS = {
     "parts": "parts.classifier.PartClassifier",
+    "ica": "ica.classifier.IcaClassifier",
+    "fusion": "fusion.FusionClassifier",
 }
 DEFAULT_METHOD = "parts"
 

@@ -1,0 +1,104 @@
+"""Any classifiers merged into one, window by window (2002 paper, section 4)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from partlib.base.arrays import Floats, Gray, Ints, Shape
+from partlib.base.errors import PartlibError
+from partlib.base.estimator import learned
+from partlib.classifiers.combiner import Combiner
+from partlib.classifiers.ica.classifier import IcaClassifier
+from partlib.classifiers.parts.classifier import PartClassifier
+from partlib.classifiers.protocol import Classifier
+from partlib.classifiers.signed import SignedClassifier
+from partlib.search.grid import REJECTED, Grid
+
+_RUNS_PER_FOLD = 10  # neighbours are often frames of one video, so they share a fold
+
+
+def member_maps(members: Sequence[Classifier], image: Gray, grid: Grid) -> Floats:
+    """The members' maps along a last axis, with negative activations where a member has them."""
+    maps = [
+        member.signed_map(image, grid)
+        if isinstance(member, SignedClassifier)
+        else member.activation_map(image, grid)
+        for member in members
+    ]
+    return np.stack(maps, axis=-1)
+
+
+def rejected_as_zero(activations: Floats) -> Floats:
+    """The second case of equation 6."""
+    return np.where(activations == REJECTED, 0.0, activations)
+
+
+def crop_activations(members: Sequence[Classifier], crops: Gray) -> Floats:
+    """What γ is given for each prepared crop, shape `(n, members)`."""
+    grid = members[0].grid(crops[0])
+    return rejected_as_zero(np.array([member_maps(members, crop, grid)[0, 0] for crop in crops]))
+
+
+@dataclass(kw_only=True, eq=False)
+class FusionClassifier(SignedClassifier):
+    """Fits its members, then learns a function γ of their activations (equation 7)."""
+
+    step: Shape = (2, 4)
+    members: Sequence[Classifier] = field(
+        default_factory=lambda: (IcaClassifier(), PartClassifier())
+    )
+    """They are fitted with this classifier's step and seed."""
+    combiner: Combiner = field(default_factory=Combiner)
+    folds: int = 1
+    """With 1, γ learns from the crops that the members learned from, as in the paper.
+    With more, each crop is judged by members that were fitted without its fold."""
+
+    members_: tuple[Classifier, ...] = learned()
+    combiner_: Combiner = learned()
+
+    def _fit(self, positives: Gray, negatives: Gray) -> None:
+        if not self.members:
+            raise PartlibError("fusion needs at least one member")
+        self.members_ = self._fit_members(positives, negatives)
+        crops = np.concatenate([positives, negatives])
+        if self.folds > 1:
+            activations = self.out_of_fold(positives, negatives, self.folds)
+        else:
+            activations = crop_activations(self.members_, crops)
+        labels = np.arange(len(crops)) < len(positives)
+        combiner = replace(self.combiner, random_state=self.random_state)
+        self.combiner_ = combiner.fit(activations, labels)
+
+    def _fit_members(self, positives: Gray, negatives: Gray) -> tuple[Classifier, ...]:
+        return tuple(
+            replace(member, step=self.step, random_state=self.random_state).fit(
+                positives, negatives
+            )
+            for member in self.members
+        )
+
+    def out_of_fold(self, positives: Gray, negatives: Gray, folds: int) -> Floats:
+        """The activations of prepared positives, then negatives, from members new to each."""
+        if min(len(positives), len(negatives)) < folds:
+            raise PartlibError(f"{folds} folds need at least {folds} crops of each kind")
+        crops = np.concatenate([positives, negatives])
+        labels = np.arange(len(crops)) < len(positives)
+        fold_of = np.concatenate([_deal(len(positives), folds), _deal(len(negatives), folds)])
+        activations = np.empty((len(crops), len(self.members)))
+        for fold in range(folds):
+            held = fold_of == fold
+            members = self._fit_members(crops[labels & ~held], crops[~labels & ~held])
+            activations[held] = crop_activations(members, crops[held])
+        return activations
+
+    def signed_map(self, image: Gray, grid: Grid) -> Floats:
+        maps = member_maps(self.members_, image, grid).reshape(-1, len(self.members_))
+        fused = self.combiner_(rejected_as_zero(maps))
+        fused[(maps == REJECTED).all(axis=1)] = REJECTED  # γ(0, 0) may well be positive
+        return fused.reshape(grid.shape)
+
+
+def _deal(count: int, folds: int) -> Ints:
+    """Each example's fold, dealt in runs of consecutive ones."""
+    return np.arange(count) // max(count // (folds * _RUNS_PER_FOLD), 1) % folds
