@@ -1,0 +1,58 @@
+"""Computed prose, captions and source code, as Markdown outputs that nbval compares."""
+
+import inspect
+import textwrap
+from typing import Any
+
+import matplotlib.pyplot as plt
+from IPython.display import display
+
+from partbook.records import RECORD_TYPE
+from partbook.style import FIGURE_DPI, SCREEN_DPI, png
+
+
+def publish(markdown: str, **record: str) -> None:
+    """Show Markdown, after any figure drawn so far. A record goes with it, for the book's pages."""
+    for number in plt.get_fignums():
+        figure = plt.figure(number)
+        width = {"width": round(figure.get_figwidth() * SCREEN_DPI)}
+        picture = {"image/png": png(figure, FIGURE_DPI), "text/plain": "<Figure>"}
+        display(picture, metadata={"image/png": width}, raw=True)
+        plt.close(figure)
+    display({"text/markdown": markdown} | ({RECORD_TYPE: record} if record else {}), raw=True)
+
+
+def _paragraphs(text: str) -> str:
+    return inspect.cleandoc(text)
+
+
+def say(text: str) -> None:
+    """Show prose that holds computed numbers."""
+    publish(_paragraphs(text))
+
+
+def caption(name: str, text: str = "") -> None:
+    """Show the figure just drawn, if any, and a caption.
+
+    `caption("Fig. 7", "Perfect detections.")` for a figure or table of the papers, which the
+    index then leads to; `caption("The plane of two activations.")` for one of our own.
+    """
+    name, text = (name, _paragraphs(text)) if text else ("", _paragraphs(name))
+    publish(f"**{name or 'Figure'}.** {text}", kind="caption", name=name, text=text)
+
+
+def headline(text: str) -> None:
+    """As `say`, and the front page repeats it."""
+    publish(_paragraphs(text), kind="headline", name="", text=_paragraphs(text))
+
+
+def front_picture(text: str) -> None:
+    """As `caption`, and the front page repeats the figure."""
+    publish(f"**Figure.** {_paragraphs(text)}", kind="picture", name="", text=_paragraphs(text))
+
+
+def show_source(*definitions: Any) -> None:
+    """Show the library's own text of functions, compiled kernels, properties or classes."""
+    plain = (each.fget if isinstance(each, property) else each for each in definitions)
+    code = "\n\n".join(textwrap.dedent(inspect.getsource(each)) for each in plain)
+    publish(f"```python\n{code}```")
