@@ -35,7 +35,7 @@ class HogPeer:
     def detect(self, image: Gray, widths: tuple[float, float], threshold: float = 0) -> Detections:
         """As `Detector.detect`. The score is the logistic of the SVM's, so 0.5 is its boundary."""
         boxes, margins = [np.empty((0, 4))], [np.empty(0)]
-        width = float(widths[0])
+        width = 100 * 1.1 ** round(np.log(widths[0] / 100) / np.log(1.1))
         while width <= widths[1]:
             scale = 100 / width
             level = image if scale == 1 else cv2.resize(image, None, fx=scale, fy=scale)

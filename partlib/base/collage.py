@@ -35,8 +35,24 @@ def collages(
         corner = rng.uniform([-0.12 * size[0], 0.3 * size[1]], room + size * [0.12, -0.3])
         corners = np.rint(corner + np.arange(count)[:, None] * pitch)
         for left, top in corners[np.argsort(corners[:, 1])]:  # the lower one is in front
-            paste(canvas, positives[waiting.pop()], int(left), int(top), int(size[0]), int(size[1]))
+            crop = _as_seen(positives[waiting.pop()], rng)
+            paste(canvas, crop, int(left), int(top), int(size[0]), int(size[1]))
         yield Scene(canvas, np.hstack([corners, corners + size]))
+
+
+def _as_seen(crop: Gray, rng: np.random.Generator) -> Gray:
+    """A crop as a photograph would show it: a little off in size and place, and less contrasty."""
+    height, width = crop.shape
+    half = np.array([width, height]) / 2
+    centre, reach = half + rng.uniform(-0.5, 0.5, 2), half * rng.uniform(0.95, 1.05)
+    moved = bilinear(crop, *(centre - reach), *(centre + reach), (height, width))
+    return _fade(moved, rng)
+
+
+def _fade(crop: Gray, rng: np.random.Generator) -> Gray:
+    """A piece of a photograph seldom spans all its grey levels, as an equalized crop does."""
+    contrast = rng.uniform(0.65, 1)
+    return (crop * contrast + rng.uniform(0, 255 * (1 - contrast))).astype(np.uint8)
 
 
 def patchwork(crops: Gray, shape: Shape, rng: np.random.Generator) -> Gray:
@@ -48,15 +64,8 @@ def patchwork(crops: Gray, shape: Shape, rng: np.random.Generator) -> Gray:
         zoom = 1 + rng.random() ** 2
         height, width = int(crops.shape[1] * zoom), int(crops.shape[2] * zoom)
         for left in range(-int(rng.integers(width)), shape[1], width):
-            crop = crops[rng.integers(len(crops))]
-            paste(
-                canvas,
-                crop[:, ::-1].copy() if rng.random() < 0.5 else crop,
-                left,
-                top,
-                width,
-                height,
-            )
+            crop = crops[rng.integers(len(crops)), :, :: 1 if rng.random() < 0.5 else -1]
+            paste(canvas, _fade(crop, rng), left, top, width, height)
         top += height
     return canvas
 
@@ -70,13 +79,13 @@ def _ramp(length: int, margin: int) -> Floats:
 
 @kernel
 def paste(canvas: Gray, crop: Gray, left: int, top: int, width: int, height: int) -> None:
-    """Draw a crop at this place and size. Mirrored past its edges, it fades into the canvas."""
+    """Draw a crop at this place and size. Its edges, drawn outwards, fade into the canvas."""
     sized = bilinear(crop, 0.0, 0.0, float(crop.shape[1]), float(crop.shape[0]), (height, width))
     margin = int(_FEATHER * min(width, height))
     down, across = _ramp(height, margin), _ramp(width, margin)
     for y in range(max(-margin, -top), min(height + margin, canvas.shape[0] - top)):
-        source, row = sized[min(abs(y), 2 * height - 1 - y)], canvas[top + y]
+        source, row = sized[min(max(y, 0), height - 1)], canvas[top + y]
         for x in range(max(-margin, -left), min(width + margin, canvas.shape[1] - left)):
             opacity = down[y + margin] * across[x + margin]
-            pixel = source[min(abs(x), 2 * width - 1 - x)]
+            pixel = source[min(max(x, 0), width - 1)]
             row[left + x] = int(opacity * pixel + (1 - opacity) * row[left + x] + 0.5)

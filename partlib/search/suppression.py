@@ -24,7 +24,7 @@ class Neighbourhood(NamedTuple):
 def suppress(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -> Ints:
     """The indices of the windows that beat their neighbours, best first.
 
-    Of equal activations, the one listed first wins.
+    Of equal activations the one listed first counts as higher, so a plateau is one detection.
 
     >>> boxes = np.array([[0, 0, 100, 40], [30, 0, 130, 40], [90, 0, 190, 40]], float)
     >>> suppress(boxes, np.array([0.6, 0.9, 0.7]), Neighbourhood())
@@ -34,7 +34,7 @@ def suppress(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -
         return np.empty(0, np.int64)
     order = (-activations).argsort(kind="stable")
     width, height, overlap, veto = neighbourhood
-    return _sweep(boxes, activations, order, float(width), float(height), float(overlap), veto)
+    return _sweep(boxes, order, float(width), float(height), float(overlap), veto)
 
 
 @kernel
@@ -76,7 +76,6 @@ def _buckets(boxes: Floats, width: float, height: float) -> tuple[Ints, int, int
 @kernel
 def _sweep(
     boxes: Floats,
-    activations: Floats,
     order: Ints,
     width: float,
     height: float,
@@ -103,7 +102,7 @@ def _sweep(
                     rival = member[link]
                     if is_kept[rival]:
                         beaten = _are_neighbours(boxes[rival], own, width, height, overlap)
-                    if veto and not beaten and activations[rival] > activations[index]:
+                    if veto and not beaten:
                         beaten = _are_neighbours(own, boxes[rival], width, height, overlap)
                     link = following[link]
         if not beaten:
