@@ -1,0 +1,213 @@
+"""Downloads go to a server on this computer, and never to the real addresses."""
+
+import io
+import os
+import shutil
+import tarfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pooch
+import pytest
+
+from partlib.datasets import download, integrity
+from partlib.datasets.download import DatabaseUnavailableError, database_folder
+
+FILES = {name: name.encode() for name in integrity.IMAGES} | {
+    "trueLocations.txt": b"0: (48,26)\n1: (61,-2) (63,140)\n",
+    "trueLocations_Scale.txt": b"0: (67,-1,156)\n",
+}
+
+
+def archive_of(files, prefix="CarData/", links=()):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for name, target in links:
+            member = tarfile.TarInfo(prefix + name)
+            member.type, member.linkname = tarfile.SYMTYPE, target
+            archive.addfile(member)
+        for name, content in files.items():
+            member = tarfile.TarInfo(prefix + name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+def content_of(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def start_new_process():
+    download._cached.cache_clear()
+    download._supplied.cache_clear()
+
+
+GOOD = archive_of(FILES)
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests += 1
+        status, body, length = self.server.replies[int(self.path[1:])]
+        if status is not None:
+            self.send_response(status)
+            self.send_header("Content-Length", str(length))
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+def reply(body, status=200, length=None):
+    return status, body, length or len(body)
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(download, "ADDRESSES", ())
+    monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache" / name)
+    monkeypatch.delenv("PARTLIB_DATA", raising=False)
+    monkeypatch.delenv("PARTLIB_DATA_URL", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    return tmp_path / "cache" / "partlib"
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Give each reply an address of its own, and list those in PARTLIB_DATA_URL."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+
+        def offer(*replies):
+            server.replies, server.requests = replies, 0
+            addresses = (f"http://127.0.0.1:{server.server_port}/{n}" for n in range(len(replies)))
+            monkeypatch.setenv("PARTLIB_DATA_URL", " ".join(addresses))
+            return server
+
+        yield offer
+        server.shutdown()
+
+
+@pytest.fixture
+def made_up(tmp_path, monkeypatch):
+    """A folder of FILES, which now pass for the database."""
+    folder = tmp_path / "mine" / "CarData"
+    for name, content in FILES.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    monkeypatch.setattr(integrity, "IMAGES_DIGEST", integrity.images_digest(folder))
+    monkeypatch.setattr(integrity, "LABELS_DIGEST", integrity.labels_digest(folder))
+    return folder
+
+
+def test_real_database_passes_with_other_line_endings_and_extra_files(database, serve):
+    files = {name: (database / name).read_bytes() for name in FILES}
+    for name in integrity.LABELS:
+        files[name] = b"\r\n".join(files[name].splitlines()) + b"\r\n\r\n"
+    serve(reply(archive_of(files | {"README.txt": b"Cars", "TrainImages/pos-550.pgm": b"P5"})))
+    assert content_of(database_folder()) == files
+
+
+@pytest.mark.parametrize("prefix", ["CarData/", "./CarData/", "", "./"])
+def test_downloads_once_with_progress(made_up, serve, cache, capsys, prefix):
+    server = serve(reply(archive_of(FILES, prefix)))
+    assert content_of(database_folder()) == FILES
+    assert "100%" in capsys.readouterr().err
+    start_new_process()
+    assert database_folder() == cache / "CarData"
+    assert server.requests == 1
+    assert capsys.readouterr() == ("", "")
+
+
+FAILURES = {
+    "does not answer": reply(b"", status=None),
+    "404": reply(b"Not here", status=404),
+    "not a whole .tar.gz": reply(b"<html>We have moved</html>"),
+    "cut off": reply(GOOD[:5000], length=len(GOOD)),
+    "not a whole": reply(GOOD[:5000]),
+    "an image differs": reply(archive_of(FILES | {"TestImages/test-7.pgm": b"other"})),
+    "Scale.txt differs": reply(archive_of(FILES | {"trueLocations.txt": b"0: (48,27)"})),
+    "cannot be read": reply(archive_of(FILES | {"trueLocations.txt": b"<html>"})),
+    "lacks TestImages/test-0.pgm": reply(archive_of(dict(list(FILES.items())[1:]))),
+}
+
+
+@pytest.mark.parametrize("cause", FAILURES)
+def test_failure_names_its_cause_and_leaves_nothing(made_up, serve, cache, cause):
+    serve(FAILURES[cause])
+    with pytest.raises(DatabaseUnavailableError, match=f"127.0.0.1.*{cause}.*PARTLIB_DATA") as info:
+        database_folder()
+    assert "\n" not in str(info.value)
+    assert {path.name for path in cache.iterdir()} <= {"CarData.lock"}
+
+
+def test_addresses_are_tried_in_turn(made_up, serve):
+    server = serve(*FAILURES.values(), reply(GOOD), reply(GOOD))
+    assert content_of(database_folder()) == FILES
+    assert server.requests == len(FAILURES) + 1
+
+
+def test_address_without_a_scheme(monkeypatch):
+    monkeypatch.setenv("PARTLIB_DATA_URL", "CarData.tar.gz")
+    with pytest.raises(DatabaseUnavailableError, match="Invalid URL"):
+        database_folder()
+
+
+def test_archive_cannot_write_elsewhere(made_up, serve, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    links = [("TestImages", str(tmp_path / "elsewhere"))]
+    serve(reply(archive_of({"../../../../../stray": b"!"} | FILES, links=links)))
+    assert content_of(database_folder()) == FILES
+    assert not list(tmp_path.rglob("stray")) + list((tmp_path / "elsewhere").iterdir())
+
+
+def test_damaged_cache_and_remains_of_a_killed_run_are_replaced(made_up, serve, cache):
+    shutil.copytree(made_up, cache / "CarData")
+    shutil.copytree(made_up, cache / "CarData.partial" / "files")
+    (cache / "CarData/TrainImages/neg-3.pgm").write_bytes(b"")
+    serve(reply(GOOD))
+    assert content_of(database_folder()) == FILES
+    assert not (cache / "CarData.partial").exists()
+
+
+def test_simultaneous_runs_share_one_download(made_up, serve):
+    server = serve(reply(GOOD))
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(lambda _: content_of(database_folder()) == FILES, range(3)))
+    assert server.requests == 1
+
+
+def test_cache_that_cannot_be_made(cache):
+    cache.parent.touch()
+    with pytest.raises(DatabaseUnavailableError, match="cannot keep"):
+        database_folder()
+
+
+@pytest.mark.parametrize("named", ["mine/CarData", "mine", "~/mine/CarData/"])
+def test_supplied_folder(made_up, tmp_path, monkeypatch, named):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path))
+    monkeypatch.setenv("PARTLIB_DATA", named)
+    assert database_folder() == made_up
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (shutil.rmtree, "not a folder"),
+        (lambda folder: shutil.rmtree(folder / "TestImages"), "test-0.pgm and 169 other"),
+        (lambda folder: (folder / "TrainImages/pos-1.pgm").write_bytes(b""), "image differs"),
+    ],
+)
+def test_wrong_supplied_folder_is_named_and_not_replaced(
+    made_up, serve, monkeypatch, damage, cause
+):
+    server = serve(reply(GOOD))
+    damage(made_up)
+    monkeypatch.setenv("PARTLIB_DATA", str(made_up))
+    with pytest.raises(DatabaseUnavailableError, match=f"CarData is not.*{cause}.*PARTLIB_DATA"):
+        database_folder()
+    assert server.requests == 0
