@@ -4,6 +4,8 @@ import os
 from functools import cache
 from pathlib import Path
 
+# Builds its cache now: in a kernel, it would say so in a cell's output.
+import matplotlib.font_manager  # noqa: F401
 import pytest
 from hypothesis import HealthCheck, settings
 from nbval.plugin import IPyNbCell

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jupytext
 import nbformat
+import yaml
 from nbformat import NotebookNode
 
 from partlib.base.errors import PartlibError
@@ -25,6 +26,17 @@ _METADATA = {
 def find_chapters(book: Path) -> list[Path]:
     """The scripts of the book in this folder."""
     return sorted((book / "notebooks").glob(_SCRIPTS))
+
+
+def slowest_first(book: Path) -> list[Path]:
+    """The scripts, led by those that `_config.yml` names, so that no core ends up waiting."""
+    path = book / "_config.yml"
+    try:
+        names = yaml.safe_load(path.read_bytes()).get("slowest_chapters") or []
+    except (OSError, yaml.YAMLError, AttributeError) as error:
+        raise PartlibError(f"{path}: cannot read the book's settings: {error}") from error
+    rank = {name: place for place, name in enumerate(names)}
+    return sorted(find_chapters(book), key=lambda script: rank.get(script.stem, len(rank)))
 
 
 def is_chapter(path: Path) -> bool:
@@ -47,8 +59,6 @@ def read_script(script: Path) -> NotebookNode:
     for cell in cells:
         seen[cell.source] += 1
         cell.id = hashlib.sha256(f"{seen[cell.source]} {cell.source}".encode()).hexdigest()[:8]
-        for layout in ("lines_to_next_cell", "lines_to_end_of_cell_marker"):
-            cell.metadata.pop(layout, None)
     return nbformat.v4.new_notebook(cells=cells, metadata=nbformat.from_dict(_METADATA))
 
 
@@ -59,3 +69,12 @@ def read_stored(script: Path) -> NotebookNode:
         return nbformat.read(path, as_version=4)
     except (OSError, ValueError) as error:
         raise PartlibError(f"{path}: cannot read the stored outputs: {error}") from error
+
+
+def in_step(script: Path) -> bool:
+    """Whether a script and its notebook have the same cells."""
+    ours, stored = (
+        [(cell.cell_type, cell.source, tags_of(cell)) for cell in read(script).cells]
+        for read in (read_script, read_stored)
+    )
+    return ours == stored

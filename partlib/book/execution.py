@@ -10,6 +10,8 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import Any
 
+# Builds its cache now: in a kernel, it would say so in a cell's output.
+import matplotlib.font_manager  # noqa: F401
 from joblib import cpu_count
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager

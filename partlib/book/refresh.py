@@ -9,7 +9,7 @@ from nbformat import NotebookNode
 
 from partlib.base.errors import PartlibError
 from partlib.base.files import replacing
-from partlib.book.chapters import PHOTO, TIMING, find_chapters, read_stored, tags_of
+from partlib.book.chapters import PHOTO, TIMING, read_stored, slowest_first, tags_of
 from partlib.book.execution import execute_chapters
 from partlib.datasets.download import database_folder
 
@@ -43,10 +43,8 @@ def _results(notebook: NotebookNode, with_timings: bool) -> list[dict]:
 @click.option("--timings", is_flag=True, help="Store new timings even if nothing else changed.")
 def main(notebooks: tuple[Path, ...], timings: bool) -> None:
     """Execute NOTEBOOKS, or else every chapter, and store the outputs."""
-    scripts = sorted({path.with_suffix(".py") for path in notebooks}) or find_chapters(Path())
-    if not scripts:
-        raise click.ClickException("no chapters in ./notebooks")
     try:
+        scripts = sorted({path.with_suffix(".py") for path in notebooks}) or slowest_first(Path())
         database_folder()
         for script, executed in execute_chapters(scripts):
             verdict = "rewritten" if store(script, executed, timings) else "unchanged"

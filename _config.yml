@@ -1,0 +1,39 @@
+# Read by `partlib book`, which executes the notebooks and then hands them to Jupyter Book.
+title: Detecting objects by their parts
+author: the partlib developers
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", "**/.*", _build]
+
+# These start first, so that the cores finish together. The order never changes a result.
+slowest_chapters: []
+
+execute:
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath, substitution]
+
+latex:
+  use_jupyterbook_latex: false
+
+bibtex_bibfiles: [book/references.bib]
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+    - partlib.book.stored_notice
+    - partbook.sphinxext
+  recursive_update: true
+  config:
+    nitpicky: true
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    bibtex_reference_style: author_year
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    html_theme_options:
+      # The default adds a second search box, and a sidebar button that does nothing.
+      navbar_persistent: []
