@@ -1,13 +1,14 @@
 """Executing chapters, one on each core."""
 
+import asyncio
 import os
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Any
 
 # Builds its cache now: in a kernel, it would say so in a cell's output.
@@ -80,7 +81,7 @@ def _execute(script: Path, client: NotebookClient) -> None:
     environment.pop("MPLBACKEND", None)
     metadata = client.nb.metadata.copy()
     try:
-        client.execute(cwd=str(script.parent), env=environment, stderr=subprocess.DEVNULL)
+        asyncio.run(client.async_execute(cwd=str(script.parent), env=environment, stderr=DEVNULL))
     except (CellExecutionError, DeadKernelError) as error:
         raise PartlibError(f"{script}: {error}") from error
     # The kernel has added its version.

@@ -1,0 +1,103 @@
+"""A one-chapter book with the real settings, made in a temporary folder."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from partlib.book.execution import execute_chapters
+from partlib.book.refresh import store
+
+ROOT = Path(__file__).parents[2]
+CHAPTER = """\
+# %% [markdown]
+# # A toy chapter
+#
+# $$a^2 + b^2$$
+
+# %%
+import sys
+import time
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from IPython.display import Markdown
+
+# %% tags=["photo"]
+plt.imshow([[0, 1]])
+plt.show()
+
+# %%
+plt.plot([0, 1])
+plt.show()
+
+# %% tags=["timing"]
+print(time.time(), sys.executable)
+
+# %%
+print("text", 7 * 1111)
+
+# %%
+pd.DataFrame({"recall": [7 * 11.1]})
+
+# %%
+Markdown(f"It finds **{7 * 111}** cars.")
+"""
+# The toy needs no database, and must not go looking for one.
+WITH_DATABASE = "import partlib.datasets.download as d; d.database_folder = lambda: None\n"
+
+
+@pytest.fixture(scope="session")
+def original_toy(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("toy")
+    config = yaml.safe_load((ROOT / "_config.yml").read_bytes())
+    config["sphinx"]["extra_extensions"].remove("partbook.sphinxext")
+    del config["bibtex_bibfiles"], config["sphinx"]["config"]["bibtex_reference_style"]
+    files = {
+        "_config.yml": yaml.safe_dump(config),
+        "_toc.yml": "format: jb-book\nroot: book/index\nchapters:\n- glob: notebooks/0*\n",
+        "book/index.md": "# A toy book\n",
+        "notebooks/01_toy.py": CHAPTER,
+    }
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    for script, executed in execute_chapters([folder / "notebooks/01_toy.py"]):
+        store(script, executed)
+    return folder
+
+
+@pytest.fixture
+def toy(original_toy, tmp_path):
+    return shutil.copytree(original_toy, tmp_path / "a reader's book")
+
+
+@pytest.fixture
+def run_python(toy):
+    """Run code in the toy's folder, in a process that has a database or is sure to have none."""
+
+    def run(code, database=True, **variables):
+        environment = os.environ | {"PARTLIB_DATA": str(toy / "none"), "PARTLIB_REQUIRE_DATA": ""}
+        return subprocess.run(
+            [sys.executable, "-c", (WITH_DATABASE if database else "") + code],
+            cwd=toy,
+            env=environment | variables,
+            capture_output=True,
+            text=True,
+        )
+
+    return run
+
+
+@pytest.fixture
+def edit(toy):
+    def replace(name, old, new):
+        text = (toy / name).read_text(encoding="utf-8")
+        assert old in text
+        (toy / name).write_text(text.replace(old, new), encoding="utf-8")
+
+    return replace

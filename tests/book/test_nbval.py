@@ -1,0 +1,42 @@
+"""With the project's own settings, nbval notices a changed result and nothing else."""
+
+import re
+import shutil
+
+import pytest
+
+NBVAL = "import pytest; raise SystemExit(pytest.main(['--nbval', 'notebooks']))"
+NOTEBOOK = "notebooks/01_toy.ipynb"
+
+
+@pytest.fixture(autouse=True)
+def project_settings(toy, pytestconfig):
+    for name in ("conftest.py", "pyproject.toml"):
+        shutil.copy(pytestconfig.rootpath / name, toy)
+
+
+def test_new_timings_and_dropped_photographs_pass(run_python):
+    result = run_python(NBVAL)
+    assert result.returncode == 0, result.stdout
+    assert "7 passed" in result.stdout
+
+
+def test_one_digit_changed_in_text_a_table_or_prose_fails(edit, run_python):
+    edit(NOTEBOOK, "text 7777", "text 7778")
+    edit(NOTEBOOK, "<td>77.7</td>", "<td>77.8</td>")
+    edit(NOTEBOOK, "**777**", "**778**")
+    report = run_python(NBVAL).stdout
+    assert "3 failed, 4 passed" in report
+    assert set(re.findall("mismatch '(.*?)'", report)) == {"stdout", "text/html", "text/markdown"}
+
+
+def test_no_database_skips_with_the_reason_and_never_runs_the_script(edit, run_python):
+    edit("notebooks/01_toy.py", "import sys", "raise RuntimeError")
+    result = run_python(NBVAL, database=False)
+    assert result.returncode == 0, result.stdout
+    assert "7 skipped" in result.stdout
+    assert "Set PARTLIB_DATA" in result.stdout
+
+
+def test_no_skip_is_allowed_when_data_is_required(run_python):
+    assert "7 errors" in run_python(NBVAL, database=False, PARTLIB_REQUIRE_DATA="1").stdout

@@ -1,0 +1,69 @@
+import sys
+
+import pytest
+
+from partlib.base.errors import PartlibError
+from partlib.book.chapters import in_step, read_script, read_stored, slowest_first
+from partlib.book.execution import execute_chapters
+from partlib.book.refresh import store
+
+SCRIPT = "notebooks/01_toy.py"
+
+
+def test_photographs_are_dropped_and_plots_kept(toy):
+    photo, plot = (cell.outputs[0].data for cell in read_stored(toy / SCRIPT).cells[2:4])
+    assert list(photo) == ["text/plain"]
+    assert "image/png" in plot
+
+
+def test_kernel_is_this_python_and_its_version_is_not_stored(toy):
+    stored = read_stored(toy / SCRIPT)
+    assert stored.cells[4].outputs[0].text.strip().endswith(sys.executable)
+    assert "version" not in stored.metadata.language_info
+
+
+def test_unchanged_results_leave_no_diff_unless_timings_are_asked_for(toy):
+    notebook = (toy / SCRIPT).with_suffix(".ipynb")
+    before = notebook.read_bytes()
+    [(script, executed)] = execute_chapters([toy / SCRIPT])
+    assert not store(script, executed)
+    assert notebook.read_bytes() == before
+    assert store(script, executed, new_timings=True)
+    pairs = zip(before.splitlines(), notebook.read_bytes().splitlines(), strict=True)
+    assert sum(old != new for old, new in pairs) == 1
+
+
+def test_command_stores_a_changed_result(toy, edit, run_python):
+    edit(SCRIPT, "7 * 1111", "6 * 1111")
+    assert not in_step(toy / SCRIPT)
+    assert "rewritten" in run_python("from partlib.book.refresh import main; main()").stdout
+    assert in_step(toy / SCRIPT)
+    assert read_stored(toy / SCRIPT).cells[5].outputs[0].text == "text 6666\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [("import warnings; warnings.warn('careful')", "careful"), ("1 / 0", "ZeroDivisionError")],
+)
+def test_warning_or_error_names_the_chapter_and_stores_nothing(toy, code, cause):
+    script = toy / "notebooks/02_bad.py"
+    script.write_text(f"# %%\n{code}\n")
+    with pytest.raises(PartlibError, match=f"(?s)02_bad.py.*{cause}"):
+        store(script, dict(execute_chapters([script]))[script])
+    assert not script.with_suffix(".ipynb").exists()
+
+
+def test_cell_ids_are_unique_and_survive_an_insertion(tmp_path):
+    script = tmp_path / "01_toy.py"
+    script.write_text("# %%\n1\n\n# %%\n1\n")
+    before = [cell.id for cell in read_script(script).cells]
+    script.write_text("# %%\n0\n\n" + script.read_text())
+    assert [cell.id for cell in read_script(script).cells][1:] == before
+    assert before[0] != before[1]
+
+
+def test_slowest_chapters_start_first(toy):
+    (toy / "_config.yml").write_text("slowest_chapters: [03_c, 02_b]")
+    for name in ("02_b.py", "03_c.py", "04_d.py", "helper.py"):
+        (toy / "notebooks" / name).touch()
+    assert [script.stem for script in slowest_first(toy)] == ["03_c", "02_b", "01_toy", "04_d"]
