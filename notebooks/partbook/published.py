@@ -52,6 +52,7 @@ class Claim:
     paper: str
     section: str
     text: str
+    gist: str = ""
     measure: str
     test: Literal["value", "same", "above", "below", "shown"]
     value: float | None = None

@@ -1,0 +1,88 @@
+"""From a notebook's outputs to the front page, the report and the index."""
+
+import base64
+import re
+from collections import Counter
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from partbook.bootstrap import exact
+from partbook.claims import claim
+from partbook.display import caption, front_picture, headline
+from partbook.published import CLAIMS
+from partbook.sphinxext.findings import Findings
+from partbook.sphinxext.paper_index import entries, missing
+from partbook.sphinxext.report import unanswered
+
+BOOK = Path(__file__).parents[2]
+
+
+def test_the_book_has_every_section_equation_figure_and_table():
+    assert missing(Findings(BOOK)) == []
+
+
+def test_the_book_answers_every_claim_once():
+    answers = Counter(record.name for _, record in Findings(BOOK).of_kind("claim"))
+    assert answers == Counter(list(CLAIMS))
+
+
+@pytest.fixture
+def small_book(tmp_path, shown):
+    plt.plot([0, 1])
+    caption("Fusion Fig. 2", "A rising line. It is made up.")
+    claim("f_suppression_i", exact(0.123, "%"), "Far off.")
+    headline("Twice as good.")
+    plt.plot([1, 0])
+    front_picture("Time: it's falling.")
+    for bundle in shown:
+        if "image/png" in bundle:
+            bundle["image/png"] = base64.b64encode(bundle["image/png"]).decode()
+    cells = [
+        new_markdown_cell("# Toy (§2.4.2)\n\nAs §5 says.\n\n## Votes (Fusion §2.1, §2.2)"),
+        new_markdown_cell("So\n\n$$\nx = 1 \\tag{Fusion 3}\n$$\n\n**Table 1.** Symbols."),
+        new_code_cell("work()", outputs=[new_output("display_data", each) for each in shown]),
+    ]
+    (tmp_path / "notebooks").mkdir()
+    notebook = new_notebook(cells=cells, metadata={"language_info": {"name": "python"}})
+    nbformat.write(notebook, tmp_path / "notebooks" / "01_toy.ipynb")
+    return tmp_path
+
+
+def test_only_what_is_marked_is_found(small_book):
+    findings = Findings(small_book)
+    found = {
+        name for paper in ("paper", "fusion") for name, at in entries(findings, paper).items() if at
+    }
+    fusion = {f"Fusion {name}" for name in ("§2", "§2.1", "§2.2", "Eq. 3", "Fig. 2")}
+    assert found == {"§2", "§2.4", "§2.4.2", "Table 1", *fusion}
+    assert {"§5", "Fig. 2", "Eq. 3"} < set(missing(findings))
+    assert set(CLAIMS) - set(unanswered(findings)) == {"f_suppression_i"}
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning", "ignore::DeprecationWarning")
+def test_pages_carry_the_outputs_and_link_to_their_cells(small_book, build_pages):
+    blocks = (
+        "tally",
+        "claims paper",
+        "index paper",
+        "index fusion",
+        "verdicts",
+        "headlines",
+        "picture",
+    )
+    page = "".join(f"```{{computed}} {block}\n```\n" for block in blocks)
+    contents = "```{toctree}\nnotebooks/01_toy\n```\n"
+    (small_book / "index.md").write_text(f"# Front\n{page}```{{explorer}}\n```\n{contents}")
+    html = build_pages(small_book, stored=True)
+    front = (html / "index.html").read_text(encoding="utf-8")
+    chapter = (html / "notebooks" / "01_toy.html").read_text(encoding="utf-8")
+    for text in "ours 12.3%, theirs 77.1%", "Far off.", "Twice as good.", "front.png", "stored":
+        assert text in front
+    targets = set(re.findall(r'01_toy.html#([\w-]+)"', front))
+    assert {"claim-f-suppression-i", "fusion-fig-2", "fusion-eq-3", "section-2-4-2"} < targets
+    assert all(f'id="{target}"' in chapter for target in targets)
+    assert 'alt="A rising line.' in chapter
