@@ -8,17 +8,24 @@ if TYPE_CHECKING:
     from partlib.base.errors import PartlibError
     from partlib.base.images import read_image
     from partlib.base.scenes import Scene
+    from partlib.batch.running import detect_files
     from partlib.detectors.detector import Detector, load_model
     from partlib.evaluation.matching import evaluate
+    from partlib.formats.found import read_detections
+    from partlib.formats.labels import Labels, read_labels
 
 __all__ = [
     "Detections",
     "Detector",
+    "Labels",
     "PartlibError",
     "Scene",
+    "detect_files",
     "evaluate",
     "load_model",
+    "read_detections",
     "read_image",
+    "read_labels",
 ]
 
 _HOMES = {
@@ -29,6 +36,10 @@ _HOMES = {
     "evaluate": "evaluation.matching",
     "load_model": "detectors.detector",
     "read_image": "base.images",
+    "Labels": "formats.labels",
+    "read_labels": "formats.labels",
+    "read_detections": "formats.found",
+    "detect_files": "batch.running",
 }
 
 

@@ -1,0 +1,1 @@
+"""One detector over many image files."""
