@@ -1,0 +1,79 @@
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from partlib.base.boxes import Detections
+from partlib.base.errors import PartlibError
+from partlib.evaluation.criteria import Ellipse, Overlap
+from partlib.evaluation.matching import FALSE, IGNORED, evaluate, match
+
+lefts = st.lists(st.integers(0, 120), max_size=5)
+scored = st.lists(st.tuples(st.integers(0, 120), st.sampled_from([0.1, 0.5, 0.7, 1.0])), max_size=6)
+image_sets = st.lists(st.tuples(lefts, scored), max_size=5)
+
+
+def windows(lefts):
+    return np.array([[x, 0, x + 100, 40] for x in lefts], float).reshape(-1, 4)
+
+
+def detections(pairs):
+    return Detections(windows(x for x, _ in pairs), [score for _, score in pairs])
+
+
+def judge(images):
+    truth, found = [windows(t) for t, _ in images], [detections(f) for _, f in images]
+    return evaluate(truth, found, Ellipse())
+
+
+@given(lefts, lefts)
+def test_each_detection_takes_the_first_free_object_that_accepts_it(found, truth):
+    expected = []
+    for x in found:
+        free = (n for n, true in enumerate(truth) if abs(x - true) <= 25 and n not in expected)
+        expected.append(next(free, FALSE))
+    assert match(windows(found), windows(truth), Ellipse()).tolist() == expected
+
+
+def test_by_overlap_the_closest_free_object_is_taken():
+    assert match(windows([20, 20, 20]), windows([0, 21]), Overlap()).tolist() == [1, 0, FALSE]
+
+
+def test_of_two_detections_of_one_object_the_higher_score_is_correct():
+    assert judge([([0], [(0, 0.5), (20, 0.9)])]).matches[0].tolist() == [FALSE, 0]
+
+
+def test_images_without_objects_or_detections_count():
+    assert astuple(judge([([], [(0, 0.5)]), ([0], []), ([], [])]).at()) == (1, 0, 1)
+
+
+@given(image_sets)
+def test_each_point_of_the_curve_equals_judging_only_what_passes_its_threshold(images):
+    evaluation = judge(images)
+    curve = evaluation.curve()
+    assert curve.thresholds.tolist() == sorted({s for _, f in images for _, s in f}, reverse=True)
+    for threshold, *counts in zip(curve.thresholds, curve.correct, curve.false, strict=True):
+        passed = [(truth, [f for f in found if f[1] >= threshold]) for truth, found in images]
+        assert astuple(judge(passed).at()) == (curve.objects, *counts)
+        assert astuple(evaluation.at(threshold)) == (curve.objects, *counts)
+
+
+@given(image_sets.filter(len), st.integers(0, 99))
+def test_a_weight_counts_an_image_that_many_times(images, seed):
+    weights = np.random.default_rng(seed).integers(1, 4, len(images))
+    repeated = [images[n] for n in np.repeat(np.arange(len(images)), weights)]
+    np.testing.assert_equal(astuple(judge(images).curve(weights)), astuple(judge(repeated).curve()))
+
+
+def test_an_ignored_region_excuses_only_false_detections_that_lie_half_in_it():
+    found = detections([(0, 0.9), (250, 0.8), (251, 0.7)])
+    evaluation = evaluate([windows([0])], [found], ignored=[[[0, 0, 300, 40]]])
+    assert evaluation.matches[0].tolist() == [0, IGNORED, FALSE]
+    assert astuple(evaluation.at()) == (1, 1, 1)
+
+
+def test_lists_of_different_lengths_are_refused():
+    with pytest.raises(PartlibError, match="truth for 1 images, but detections for 0"):
+        evaluate([windows([0])], [])

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from partlib.base.boxes import centres, intersection, sizes
+from partlib.search.grid import Grid
+from partlib.search.suppression import Neighbourhood, suppress
+
+neighbourhoods = st.builds(
+    Neighbourhood,
+    width=st.sampled_from([0, 0.25, 0.71, 1, 3]),
+    height=st.sampled_from([0, 0.5, 1, 81 / 40]),
+    overlap=st.sampled_from([0, 0.25, 0.5, 1]),
+    veto=st.booleans(),
+)
+
+
+def slow_suppress(boxes, activations, neighbourhood):
+    """The paper's loop, on a table of who is in whose neighbourhood."""
+    reach = sizes(boxes) * neighbourhood[:2] / 2
+    near = (np.abs(centres(boxes)[:, None] - centres(boxes)) <= reach[:, None]).all(axis=2)
+    areas = sizes(boxes).prod(axis=1)
+    near |= intersection(boxes, boxes) > neighbourhood.overlap * np.minimum.outer(areas, areas)
+    order = sorted(range(len(boxes)), key=lambda index: -activations[index])
+    kept, is_suppressed = [], np.zeros(len(boxes), bool)
+    for rank, index in enumerate(order):
+        if not is_suppressed[index] and not (
+            neighbourhood.veto and near[index, order[:rank]].any()
+        ):
+            kept.append(index)
+            is_suppressed |= near[index]
+    return kept
+
+
+def windows_at(*corners):
+    return np.array([[x, y, x + 100, y + 40] for x, y in corners], float)
+
+
+@settings(max_examples=400)
+@given(st.integers(0, 9999), st.integers(1, 80), st.sampled_from([2, 10, 60, 9999]), neighbourhoods)
+def test_buckets_equal_the_obvious_loop(seed, count, spread, neighbourhood):
+    rng = np.random.default_rng(seed)
+    corners = 10.0 * rng.integers(-spread, spread, (count, 2))
+    boxes = np.hstack([corners, corners + rng.choice([0.5, 1, 1, 2, 6], (count, 1)) * (100, 40)])
+    activations = rng.integers(10, size=count).astype(float)
+    expected = slow_suppress(boxes, activations, neighbourhood)
+    assert suppress(boxes, activations, neighbourhood).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("other", "kept"),
+    [((35, 40), [0]), ((-35, -40), [0]), ((36, 0), [0, 1]), ((0, 41), [0, 1])],
+)
+def test_the_default_neighbourhood_is_71_wide_and_81_high(other, kept):
+    boxes = windows_at((0, 0), other)
+    assert suppress(boxes, np.array([2.0, 1.0]), Neighbourhood()).tolist() == kept
+
+
+@pytest.mark.parametrize(("veto", "kept"), [(True, [0]), (False, [0, 2])])
+def test_a_suppressed_window_still_outranks_its_neighbours(veto, kept):
+    slope = windows_at((0, 0), (30, 0), (60, 0))
+    assert suppress(slope, np.array([3.0, 2.0, 1.0]), Neighbourhood(veto=veto)).tolist() == kept
+
+
+def test_a_plateau_gives_its_first_window():
+    boxes = Grid.over((120, 300), (40, 100), (2, 5)).boxes()
+    assert suppress(boxes, np.ones(len(boxes)), Neighbourhood()).tolist() == [0]
+
+
+@given(st.integers(0, 99), st.floats(0, 1), neighbourhoods)
+def test_a_threshold_gives_the_same_before_as_after(seed, threshold, neighbourhood):
+    boxes = Grid.over((150, 400), (40, 100), (10, 25)).boxes()
+    activations = np.random.default_rng(seed).random(len(boxes))
+    strong = np.flatnonzero(activations >= threshold)
+    before = strong[suppress(boxes[strong], activations[strong], neighbourhood)]
+    after = suppress(boxes, activations, neighbourhood)
+    assert before.tolist() == after[activations[after] >= threshold].tolist()
+
+
+def test_no_windows_give_no_detections():
+    assert len(suppress(np.empty((0, 4)), np.empty(0), Neighbourhood())) == 0
