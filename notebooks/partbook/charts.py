@@ -1,6 +1,7 @@
 """Plots of results: curves and intervals."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -40,7 +41,12 @@ def plot_curves(
         if name in published:
             points = published[name]
             x = points["false_positive_rate"] if negative_windows else 1 - points["precision"]
-            look = {"marker": marker, "facecolor": "white", "edgecolor": colour, "clip_on": False}
+            look: dict[str, Any] = {
+                "marker": marker,
+                "facecolor": "white",
+                "edgecolor": colour,
+                "clip_on": False,
+            }
             ax.scatter(x, points["recall"], 28, label=f"{name}, published", zorder=4, **look)
     ax.set(ylabel="Recall", ylim=(0, 1.01))
     if negative_windows:

@@ -22,13 +22,9 @@ def publish(markdown: str, **record: str) -> None:
     display({"text/markdown": markdown} | ({RECORD_TYPE: record} if record else {}), raw=True)
 
 
-def _paragraphs(text: str) -> str:
-    return inspect.cleandoc(text)
-
-
 def say(text: str) -> None:
     """Show prose that holds computed numbers."""
-    publish(_paragraphs(text))
+    publish(inspect.cleandoc(text))
 
 
 def caption(name: str, text: str = "") -> None:
@@ -37,22 +33,27 @@ def caption(name: str, text: str = "") -> None:
     `caption("Fig. 7", "Perfect detections.")` for a figure or table of the papers, which the
     index then leads to; `caption("The plane of two activations.")` for one of our own.
     """
-    name, text = (name, _paragraphs(text)) if text else ("", _paragraphs(name))
+    name, text = (name, inspect.cleandoc(text)) if text else ("", inspect.cleandoc(name))
     publish(f"**{name or 'Figure'}.** {text}", kind="caption", name=name, text=text)
 
 
 def headline(text: str) -> None:
     """As `say`, and the front page repeats it."""
-    publish(_paragraphs(text), kind="headline", name="", text=_paragraphs(text))
+    publish(inspect.cleandoc(text), kind="headline", name="", text=inspect.cleandoc(text))
 
 
 def front_picture(text: str) -> None:
     """As `caption`, and the front page repeats the figure."""
-    publish(f"**Figure.** {_paragraphs(text)}", kind="picture", name="", text=_paragraphs(text))
+    publish(
+        f"**Figure.** {inspect.cleandoc(text)}",
+        kind="picture",
+        name="",
+        text=inspect.cleandoc(text),
+    )
 
 
 def show_source(*definitions: Any) -> None:
     """Show the library's own text of functions, compiled kernels, properties or classes."""
-    plain = (each.fget if isinstance(each, property) else each for each in definitions)
+    plain = (getattr(each, "fget", each) for each in definitions)
     code = "\n\n".join(textwrap.dedent(inspect.getsource(each)) for each in plain)
     publish(f"```python\n{code}```")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from playwright.sync_api import expect, sync_playwright
 
 from partbook.experiments import run, train
@@ -36,7 +37,7 @@ def address(detectors, benchmarks, build_pages, tmp_path_factory):
     (folder / "book").mkdir()
     (folder / "index.md").write_text("# Front\n```{toctree}\nbook/explorer\n```\n")
     (folder / "book" / "explorer.md").write_text("# Explorer\n```{explorer}\n```\n")
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, parallel_config("sequential"):
         patch.setattr(explorer, "all_detectors", lambda: detectors)
         patch.setattr(explorer, "single_scale", lambda: benchmarks[0])
         patch.setattr(explorer, "multi_scale", lambda: benchmarks[1])

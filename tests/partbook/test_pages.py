@@ -16,7 +16,6 @@ from partbook.display import caption, front_picture, headline
 from partbook.published import CLAIMS
 from partbook.sphinxext.findings import Findings
 from partbook.sphinxext.paper_index import entries, missing
-from partbook.sphinxext.report import unanswered
 
 BOOK = Path(__file__).parents[2]
 
@@ -60,7 +59,6 @@ def test_only_what_is_marked_is_found(small_book):
     fusion = {f"Fusion {name}" for name in ("§2", "§2.1", "§2.2", "Eq. 3", "Fig. 2")}
     assert found == {"§2", "§2.4", "§2.4.2", "Table 1", *fusion}
     assert {"§5", "Fig. 2", "Eq. 3"} < set(missing(findings))
-    assert set(CLAIMS) - set(unanswered(findings)) == {"f_suppression_i"}
 
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning", "ignore::DeprecationWarning")

@@ -27,7 +27,7 @@ def _plot(**options: Any) -> Any:
 
 
 def _picture(name: str, colours: LinearColorMapper) -> Any:
-    ranges = {f"{axis}_range": Range1d(0, 1, name=f"{name}-{axis}") for axis in "xy"}
+    ranges = {f"{axis}_range": Range1d(start=0, end=1, name=f"{name}-{axis}") for axis in "xy"}
     plot = _plot(min_border=0, background_fill_color=None, border_fill_color=None, **ranges)
     plot.axis.visible = plot.grid.visible = False
     plot.outline_line_color = None
@@ -37,7 +37,7 @@ def _picture(name: str, colours: LinearColorMapper) -> Any:
 
 
 def _photo() -> Any:
-    plot = _picture("photo", LinearColorMapper(Greys256, low=0, high=255))
+    plot = _picture("photo", LinearColorMapper(palette=Greys256, low=0, high=255))
     for kind, (colour, dashes) in reversed(BOXES.items()):
         boxes = {"source": _source(kind, *_EDGES.values()), "fill_color": None, **_EDGES}
         plot.quad(line_color="black", line_width=5, line_alpha=0.7, **boxes)
@@ -47,7 +47,9 @@ def _photo() -> Any:
 
 def _map() -> Any:
     # The darkest colours are left out, so that the weakest window stands out from none.
-    colours = LinearColorMapper(Magma256[70:], low=0, high=1, low_color="black", name="colours")
+    colours = LinearColorMapper(
+        palette=Magma256[70:], low=0, high=1, low_color="black", name="colours"
+    )
     return _picture("map", colours)
 
 

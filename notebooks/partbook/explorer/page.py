@@ -11,10 +11,10 @@ from string import Template
 from typing import Any
 
 from bokeh.resources import Resources
+from joblib import Parallel, cpu_count, delayed
 
-from partbook.experiments import run
 from partbook.explorer.figures import plots
-from partbook.explorer.views import pack, slider, stop_places, view
+from partbook.explorer.views import explore, pack
 from partbook.style import BOXES
 from partlib.datasets.benchmark import Benchmark
 from partlib.detectors.detector import Detector
@@ -33,7 +33,7 @@ def write_explorer(
         shutil.copy(script, folder)
     _write_call(folder / "start.js", "start", address, plots(), sets)
     keys = (
-        f'<span><i style="border: 3px {dashes} {colour}"></i> {kind}</span>'
+        f'<span><i style="outline: 2px {dashes} {colour}"></i> {kind}</span>'
         for kind, (colour, dashes) in BOXES.items()
     )
     template = Template((_HERE / "explorer.html").read_text(encoding="utf-8"))
@@ -43,18 +43,14 @@ def write_explorer(
 def _write_set(
     detectors: Mapping[str, Detector], benchmark: Benchmark, place: int, folder: Path
 ) -> dict[str, Any]:
-    sliders = {}
-    views: list[dict[str, Any]] = [{} for _ in benchmark.images]
-    for name, detector in detectors.items():
-        result = run(detector, benchmark)
-        curve = result.evaluation.curve()
-        sliders[name], thresholds = slider(curve), curve.thresholds[stop_places(curve)]
-        for number, by_detector in enumerate(views):
-            by_detector[name] = view(detector, result, number, thresholds)
+    jobs = (delayed(explore)(detector, benchmark) for detector in detectors.values())
+    results = dict(zip(detectors, Parallel(min(cpu_count(), len(detectors)))(jobs), strict=True))
     for number, (image, truth) in enumerate(zip(benchmark.images, benchmark.truth, strict=True)):
-        content = {"photo": pack(image), "truth": truth.tolist(), "views": views[number]}
+        views = {name: result.views[number] for name, result in results.items()}
+        content = {"photo": pack(image), "truth": truth.tolist(), "views": views}
         _write_call(folder / f"{place}-{number}.js", "receive", f"{place}-{number}", content)
-    return {"name": benchmark.name, "images": len(views), "sliders": sliders}
+    sliders = {name: result.slider for name, result in results.items()}
+    return {"name": benchmark.name, "images": len(benchmark.images), "sliders": sliders}
 
 
 def _write_call(path: Path, function: str, *arguments: Any) -> None:

@@ -7,13 +7,14 @@ the stops numbered less than that.
 
 import zlib
 from base64 import b64encode
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from partbook.experiments import Run, train
+from partbook.experiments import Run, run, train
 from partlib.base.arrays import Floats, Gray, Ints
 from partlib.classifiers.registry import DEFAULT_METHOD, METHODS
+from partlib.datasets.benchmark import Benchmark
 from partlib.detectors.detector import BUNDLED_MODEL, Detector, load_model
 from partlib.evaluation.curves import Curve
 from partlib.search.grid import REJECTED
@@ -28,6 +29,22 @@ def all_detectors() -> dict[str, Detector]:
     return {name: bundled.get(name) or train(name, [0])[0] for name in METHODS}
 
 
+class Results(NamedTuple):
+    """One detector on one test set."""
+
+    slider: dict[str, Any]
+    views: list[dict[str, Any]]
+
+
+def explore(detector: Detector, benchmark: Benchmark) -> Results:
+    """Run a detector, and work out everything that the slider can show of it."""
+    result = run(detector, benchmark)
+    curve = result.evaluation.curve()
+    thresholds = curve.thresholds[stop_places(curve)]
+    numbers = range(len(benchmark.images))
+    return Results(_slider(curve), [_view(detector, result, n, thresholds) for n in numbers])
+
+
 def stop_places(curve: Curve) -> Ints:
     """The points of a curve that the slider stops at: closest together where it bends."""
     reported = curve.correct + curve.false
@@ -37,7 +54,7 @@ def stop_places(curve: Curve) -> Ints:
     return np.unique(np.r_[places, curve.f_measure.argmax()])[::-1]
 
 
-def slider(curve: Curve) -> dict[str, Any]:
+def _slider(curve: Curve) -> dict[str, Any]:
     """The whole test set's results: the curve, and the measures at each stop."""
     places = stop_places(curve)
     return {
@@ -58,14 +75,14 @@ def slider(curve: Curve) -> dict[str, Any]:
     }
 
 
-def view(detector: Detector, run: Run, number: int, thresholds: Floats) -> dict[str, Any]:
+def _view(detector: Detector, result: Run, number: int, thresholds: Floats) -> dict[str, Any]:
     """One image's detections and map, for a slider that stops at these thresholds."""
-    found, image = run.found[number], run.benchmark.images[number]
-    scores = peak_scores(detector, image, run.benchmark.widths)
+    found, image = result.found[number], result.benchmark.images[number]
+    scores = peak_scores(detector, image, result.benchmark.widths)
     return {
         "boxes": found.xyxy.round(1).tolist(),
         "reach": thresholds.searchsorted(found.scores, "right").tolist(),
-        "matches": run.evaluation.matches[number].tolist(),
+        "matches": result.evaluation.matches[number].tolist(),
         "map": pack(thresholds.searchsorted(scores, "right").astype(np.uint8)),
     }
 

@@ -12,8 +12,8 @@ from partlib.datasets.uiuc import multi_scale, single_scale
 
 _ABSENT = """```{note}
 The explorer shows the database's photographs, and this copy of the book was built from stored
-outputs, without them. To get it, [supply the database](/book/manual/install.md) and run
-`partlib book`.
+outputs, without them. To get it, run `partlib book` with a network connection, or with
+`PARTLIB_DATA` set to an unpacked `CarData` folder.
 ```"""
 
 

@@ -10,11 +10,6 @@ from partbook.verdicts import Verdict
 _PAPERS = {"paper": "2004, parts", "fusion": "2002, fusion"}
 
 
-def unanswered(findings: Findings) -> list[str]:
-    """The keys of the claims that no notebook answers."""
-    return [key for key in CLAIMS if key not in findings.named]
-
-
 def verdict_counts(findings: Findings, paper: str | None = None) -> Counter[str]:
     """How many claims got each verdict, of one paper or of both."""
     keys = [key for key, claim in CLAIMS.items() if paper in (None, claim.paper)]
