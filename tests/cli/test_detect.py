@@ -1,0 +1,212 @@
+import csv
+import io
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import partlib
+from partlib.batch.running import PROCESSES_FROM
+
+HEADER = "image,x0,y0,x1,y1,score\n"
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
+
+
+@pytest.fixture
+def detect(user_folder, partlib_command, sign_model):
+    def run(*arguments, **options):
+        return partlib_command("detect", "--model", sign_model, *arguments, **options)
+
+    return run
+
+
+@pytest.fixture
+def start(user_folder, sign_model):
+    """Start a long run in a process group of its own, as a terminal would."""
+
+    def run(count, *arguments):
+        Path("many").mkdir()
+        for number in range(count):
+            shutil.copy("street.jpg", f"many/{number}.jpg")
+        command = [sys.executable, "-m", "partlib", "detect", "many", "--model", sign_model]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        options = ["--widths", "20", "100", "--jobs", "2", *arguments]
+        return subprocess.Popen([*command, *options], text=True, start_new_session=True, **pipes)
+
+    return run
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_rows_equal_the_python_call(detect, sign_model):
+    result = detect("street.jpg", "--widths", 40, 80, "--threshold", 0)
+    image = partlib.read_image("street.jpg")
+    found = partlib.load_model(sign_model).detect(image, widths=(40, 80), threshold=0)
+    values = np.array([list(row.values())[1:] for row in rows(result.stdout)], float)
+    assert result.stdout.startswith(HEADER + "street.jpg,")
+    assert result.stderr == ""
+    np.testing.assert_allclose(values[:, :4], found.xyxy, atol=0.0051)
+    np.testing.assert_array_equal(values[:, 4], found.scores)
+
+
+def test_nothing_found_is_still_a_valid_file(detect):
+    Image.new("L", (3, 3)).save("tiny.png")
+    assert detect("tiny.png").stdout == HEADER
+    assert json.loads(detect("tiny.png", "--format", "coco").stdout) == []
+
+
+def test_a_folder_goes_in_natural_order_past_other_files(detect):
+    for name in ("notes.txt", "._1.jpg", "Thumbs.db"):
+        Path("test", name).write_text("not an image")
+    Path("test/10.jpg").rename("test/10.JPG")
+    result = detect("test", "test/1.jpg", "--threshold", 0)
+    names = list(dict.fromkeys(row["image"] for row in rows(result.stdout)))
+    assert names == sorted(names, key=lambda name: int(Path(name).stem))
+    assert "test/10.JPG" in names
+    assert "in 12 images" in result.stderr
+    assert result.stdout == detect("test", "--threshold", 0, "--jobs", 1).stdout
+
+
+def test_a_broken_image_is_reported_and_the_rest_finished(detect):
+    clean = detect("test").stdout
+    Path("test/2 broken.png").write_bytes(b"\x89PNG")
+    result = detect("test", "--output", "found.csv", status=1)
+    assert result.stderr.count("2 broken.png") == 1
+    assert Path("found.csv").read_text() == clean
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["gone.jpg"], "gone.jpg"),
+        (["test.csv"], "test.csv"),
+        (["empty"], "empty: no JPEG"),
+        (["test", "--model", "gone.npz"], "gone.npz"),
+        (["test", "--model", "test.csv"], "test.csv"),
+        (["test", "--widths", 90, 40], "widths"),
+        (["test", "--threshold", "nan"], "threshold"),
+        (["street.jpg", "--widths", 0.01, 40], "street.jpg"),
+        (["test", "--format", "uiuc"], "test-N"),
+        (["test", "--draw", "test"], "overwrite"),
+        (["test", "--draw", "test.csv"], "not a folder"),
+        (["street.jpg", "--output", "street.jpg"], "overwrite an input"),
+        (["street.jpg", "--output", "photo.jpg"], "not an image"),
+        (["street.jpg", "--output", "nowhere/found.csv"], "cannot write"),
+        (["street.jpg", "--output", "test"], "is a folder"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_nothing(detect, user_folder, arguments, cause):
+    def snapshot():
+        return {path: path.read_bytes() for path in user_folder.rglob("*.*")}
+
+    Path("empty").mkdir()
+    Path("found.csv").write_text("precious")
+    before = snapshot()
+    (line,) = detect("--output", "found.csv", *arguments, status=1).output.splitlines()
+    assert cause in line
+    assert snapshot() == before
+
+
+def test_the_model_is_never_overwritten(detect, sign_model):
+    assert "overwrite an input" in detect("test", "--output", sign_model, status=1).stderr
+
+
+def test_only_a_run_that_succeeds_replaces_an_output(detect):
+    Path("found.csv").write_text("precious")
+    clean = detect("test").stdout
+    result = detect("test", "gone.jpg", "--output", "found.csv", status=1)
+    assert "found.partial.csv" in result.stderr
+    assert Path("found.csv").read_text() == "precious"
+    assert Path("found.partial.csv").read_text() == clean
+    detect("test", "--output", "found.csv")
+    assert Path("found.csv").read_text() == clean
+    assert not Path("found.partial.csv").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk(detect):
+    assert "No space left" in detect("street.jpg", "--output", "/dev/full", status=1).stderr
+
+
+def test_drawings_keep_their_colours_and_never_collide(detect):
+    names = ["in/a/x.bmp", "in/a/x.png", "in/b/x.png"]
+    with Image.open("street.jpg") as picture:
+        original = np.array(picture)
+        for name in names:
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            picture.save(name)
+    first = detect("in", "--draw", "in/drawn").stdout
+    assert detect("in", "--draw", "in/drawn").stdout == first
+    drawn = sorted(
+        path.relative_to("in/drawn").as_posix() for path in Path("in/drawn").rglob("*.*")
+    )
+    assert drawn == ["a/x.bmp.png", "a/x.png", "b/x.png"]
+    with Image.open("in/drawn/b/x.png") as picture:
+        changed = (np.array(picture) != original).any(axis=2)
+    x0, y0, x1, _ = (round(float(value)) for value in list(rows(first)[0].values())[1:5])
+    assert changed[y0, max(x0, 0) : x1].all()
+    assert changed.mean() < 0.2
+
+
+def test_a_drawing_never_replaces_a_photograph(detect):
+    Path("test/best").mkdir()
+    shutil.copy("street.jpg", "test/best/1.jpg")
+    assert "overwrite an input" in detect("test", "--draw", "test/best", status=1).stderr
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("count", "form", "stop"),
+    [
+        (PROCESSES_FROM - 1, "csv", signal.SIGINT),
+        (PROCESSES_FROM, "coco", signal.SIGINT),
+        (PROCESSES_FROM, "csv", signal.SIGTERM),
+    ],
+)
+def test_interrupting_leaves_valid_results(start, count, form, stop):
+    path = Path("found")
+    with start(count, "--format", form, "--output", path) as process:
+        while process.poll() is None and not (path.exists() and path.stat().st_size > 200):
+            time.sleep(0.01)
+        os.killpg(process.pid, stop)
+        errors = process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    assert errors.endswith("Interrupted.\n")
+    assert "Traceback" not in errors
+    results = (rows if form == "csv" else json.loads)(path.read_text())
+    assert results
+    assert all(0 < float(result["score"]) <= 1 for result in results)
+
+
+@posix_only
+def test_a_closed_pipe_ends_it_quietly(start):
+    with start(300) as process:
+        assert process.stdout.readline() == HEADER
+        process.stdout.close()
+        assert all(line.startswith("Detecting") for line in process.stderr)
+    assert process.returncode == 141
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [
+        (["--help"], {"numpy", "PIL", "numba"}),
+        (["detect", "street.jpg"], {"sklearn", "pandas", "matplotlib", "joblib", "tqdm"}),
+    ],
+)
+def test_start_up_imports_only_what_it_needs(user_folder, arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "partlib", *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "click" in imported
+    assert not imported & unwanted

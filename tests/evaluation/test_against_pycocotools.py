@@ -1,0 +1,52 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+from partlib import Detections, evaluate, read_detections, read_labels
+from partlib.evaluation.criteria import Overlap
+from partlib.formats.writing import CocoWriter
+
+
+def write_made_up_set(rng, truth_path, found_path):
+    """Crowded images, some with no objects or no detections, and some with crowd regions."""
+    images = [Path(f"{number}.png") for number in range(1, 41)]
+    writer, annotations, text = CocoWriter(Path(), images), [], ""
+    for number, image in enumerate(images, 1):
+        count = rng.integers(0, 6)
+        true = np.hstack([rng.uniform(0, 80, (count, 2)), rng.uniform(30, 70, (count, 2))])
+        crowd = [[rng.uniform(0, 150), 60, 90, 90]] if number % 3 == 0 else []
+        for index, box in enumerate([*true.tolist(), *crowd]):
+            fields = {"id": len(annotations) + 1, "image_id": number, "category_id": 1}
+            annotations.append({**fields, "bbox": box, "area": 1, "iscrowd": int(index >= count)})
+        near = true.repeat(rng.integers(0, 3, count), axis=0)
+        boxes = np.vstack([rng.normal(near, 4), rng.uniform(20, 120, (rng.integers(0, 3), 4))])
+        boxes[:, 2:] += boxes[:, :2]
+        text += writer.image(image, Detections(boxes, rng.random(len(boxes))))
+    listed = [{"id": number, "file_name": image.name} for number, image in enumerate(images, 1)]
+    data_set = {"info": {}, "images": listed, "annotations": annotations}
+    truth_path.write_text(json.dumps({**data_set, "categories": [{"id": 1, "name": "thing"}]}))
+    found_path.write_text(writer.header + text + writer.footer)
+
+
+@pytest.mark.parametrize("least", [0.3, 0.5, 0.75])
+@pytest.mark.parametrize("seed", range(4))
+def test_average_precision(tmp_path, seed, least):
+    truth_path, found_path = tmp_path / "truth.json", tmp_path / "found.json"
+    write_made_up_set(np.random.default_rng(seed), truth_path, found_path)
+    reference = COCO(truth_path)
+    theirs = COCOeval(reference, reference.loadRes(json.loads(found_path.read_text())), "bbox")
+    theirs.params.iouThrs = np.array([least])
+    theirs.evaluate()
+    theirs.accumulate()
+    expected = theirs.eval["precision"][0, :, 0, 0, -1].mean()
+
+    truth = read_labels(truth_path)
+    found = read_detections(found_path, truth)
+    ours = evaluate(truth.boxes, found, Overlap(least), truth.ignored)
+    assert 0.02 < expected < 0.9
+    assert ours.at().recall == pytest.approx(theirs.eval["recall"][0, 0, 0, -1])
+    assert ours.curve().average_precision == pytest.approx(expected, abs=1e-9)
