@@ -7,7 +7,7 @@ READY := $(VENV)/.ready
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest \
 	--numprocesses auto --maxprocesses 4 --dist loadfile
 
-.PHONY: book test lab refresh lint
+.PHONY: book test lab refresh lint setup
 
 book: $(READY)
 	$(BIN)/partlib book
@@ -26,6 +26,8 @@ lint: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+setup: $(READY)
 
 $(READY): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("partlib needs Python 3.11 or later: name one, as in `make PYTHON=python3.12`")'

@@ -27,7 +27,7 @@ jobs:
         with:
           path: ~/.cache/partlib
           key: uiuc-cars-${{ hashFiles('partlib/datasets/integrity.py') }}
-      - run: make lint
+      - run: make setup
       - name: Fetch the database, so that no notebook is skipped
         run: .venv/bin/python -c "from partlib.datasets.download import database_folder; database_folder()"
       - run: make test
@@ -45,6 +45,7 @@ jobs:
         with:
           path: ~/.cache/partlib
           key: uiuc-cars-${{ hashFiles('partlib/datasets/integrity.py') }}
+      - run: make lint
       - run: make book
       - run: bash .ci/try-wheel
       # The built book shows the database's photographs, which have no stated licence. It leaves
