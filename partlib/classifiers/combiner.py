@@ -12,6 +12,14 @@ from partlib.base.estimator import Estimator, learned
 from partlib.base.kernel import kernel
 
 
+def spreads(activations: Floats) -> Floats:
+    """What to divide each member's activations by, so that the loudest does not drown the rest.
+
+    They are never centred, because 0 is where a member changes its mind.
+    """
+    return np.where(np.ptp(activations, axis=0) > 0, activations.std(axis=0), 1)
+
+
 @dataclass(kw_only=True, eq=False)
 class Combiner(Estimator):
     """A polynomial in the members' activations that is positive for the object.
@@ -23,9 +31,8 @@ class Combiner(Estimator):
 
     degree: int = 2
     """1 or 2."""
-    learner: Literal["perceptron", "averaged", "logistic"] = "perceptron"
-    """The paper's perceptron; its weights averaged over all steps; or logistic regression,
-    whose output is log-odds."""
+    learner: Literal["perceptron", "logistic"] = "perceptron"
+    """The paper's perceptron, or logistic regression, whose output is log-odds."""
     epochs: int = 100
     """How often a perceptron goes through the examples."""
     penalty: float = 1.0
@@ -34,7 +41,7 @@ class Combiner(Estimator):
     """Draws the order in which a perceptron sees the examples."""
 
     form_: Floats = learned()
-    """γ is `v @ form_ @ v`, where `v` is 1 followed by the activations."""
+    """Upper triangular. γ is `v @ form_ @ v`, where `v` is 1 followed by the activations."""
 
     def fit(
         self, activations: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
@@ -44,11 +51,8 @@ class Combiner(Estimator):
             raise PartlibError(f"the combiner's degree must be 1 or 2, not {self.degree}")
         values = np.asarray(activations, float)
         size = values.shape[1] + 1
-        # Members speak in different units, and a learner would heed only the loudest.
-        spread = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0), 1)
-        standardize = np.diag(np.r_[1, 1 / spread])
-        standardize[1:, 0] = -values.mean(axis=0) / spread
-        inputs = np.insert(values, 0, 1, axis=1) @ standardize.T
+        spread = np.r_[1, spreads(values)]
+        inputs = np.insert(values, 0, 1, axis=1) / spread
         first, second = (index[1:] for index in np.triu_indices(size))
         if self.degree == 1:
             first, second = first[first == 0], second[first == 0]
@@ -56,26 +60,17 @@ class Combiner(Estimator):
         model = self._linear_model().fit(terms, labels, sample_weight=sample_weight)
         form = np.zeros((size, size))
         form[0, 0], form[first, second] = model.intercept_[0], model.coef_[0]
-        self.form_ = standardize.T @ form @ standardize
+        self.form_ = form / np.outer(spread, spread)
         return self
 
     def _linear_model(self) -> Any:
-        from sklearn.linear_model import LogisticRegression, SGDClassifier
+        from sklearn.linear_model import LogisticRegression, Perceptron
 
         if self.learner == "logistic":
             return LogisticRegression(C=1 / self.penalty, solver="newton-cholesky", tol=1e-8)
-        if self.learner not in ("perceptron", "averaged"):
-            raise PartlibError(f"unknown learner {self.learner!r}")
-        return SGDClassifier(
-            loss="perceptron",
-            penalty=None,
-            learning_rate="constant",
-            eta0=1.0,
-            max_iter=self.epochs,
-            tol=None,
-            average=self.learner == "averaged",
-            random_state=self.random_state,
-        )
+        if self.learner != "perceptron":
+            raise PartlibError(f"the learner must be 'perceptron' or 'logistic': {self.learner!r}")
+        return Perceptron(max_iter=self.epochs, tol=None, random_state=self.random_state)
 
     def __call__(self, activations: Floats) -> Floats:
         """The fused activation of each row of an `(n, members)` array."""
@@ -91,8 +86,8 @@ def _quadratic_form(activations: Floats, form: Floats) -> Floats:
     for row in range(len(activations)):
         total = form[0, 0]
         for first in range(1, members + 1):
-            slope = form[0, first] + form[first, 0]
-            for second in range(1, members + 1):
+            slope = form[0, first]
+            for second in range(first, members + 1):
                 slope += form[first, second] * activations[row, second - 1]
             total += slope * activations[row, first - 1]
         fused[row] = total

@@ -9,6 +9,7 @@ from partlib.base.arrays import Floats, Gray, Ints, Shape
 from partlib.base.errors import PartlibError
 from partlib.base.estimator import learned
 from partlib.classifiers.combiner import Combiner
+from partlib.classifiers.fixed_rule import FixedRule
 from partlib.classifiers.ica.classifier import IcaClassifier
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.classifiers.protocol import Classifier
@@ -49,26 +50,37 @@ class FusionClassifier(SignedClassifier):
         default_factory=lambda: (IcaClassifier(), PartClassifier())
     )
     """They are fitted with this classifier's step and seed."""
-    combiner: Combiner = field(default_factory=Combiner)
+    combiner: Combiner | FixedRule = field(default_factory=Combiner)
     folds: int = 1
     """With 1, γ learns from the crops that the members learned from, as in the paper.
     With more, each crop is judged by members that were fitted without its fold."""
 
     members_: tuple[Classifier, ...] = learned()
-    combiner_: Combiner = learned()
+    combiner_: Combiner | FixedRule = learned()
+    training_activations_: Floats = learned()
+    """What γ learned from: a row for each positive, then for each negative."""
 
     def _fit(self, positives: Gray, negatives: Gray) -> None:
         if not self.members:
             raise PartlibError("fusion needs at least one member")
         self.members_ = self._fit_members(positives, negatives)
         crops = np.concatenate([positives, negatives])
-        if self.folds > 1:
-            activations = self.out_of_fold(positives, negatives, self.folds)
-        else:
-            activations = crop_activations(self.members_, crops)
-        labels = np.arange(len(crops)) < len(positives)
-        combiner = replace(self.combiner, random_state=self.random_state)
-        self.combiner_ = combiner.fit(activations, labels)
+        self.training_activations_ = (
+            self.out_of_fold(positives, negatives, self.folds)
+            if self.folds > 1
+            else crop_activations(self.members_, crops)
+        )
+        self.combiner_ = self.fit_combiner(
+            self.combiner, self.training_activations_, len(positives)
+        )
+
+    def fit_combiner(
+        self, combiner: Combiner | FixedRule, activations: Floats, positive_count: int
+    ) -> Combiner | FixedRule:
+        """A copy of `combiner`, fitted with this seed to rows that start with the positives."""
+        seed = {"random_state": self.random_state} if isinstance(combiner, Combiner) else {}
+        labels = np.arange(len(activations)) < positive_count
+        return replace(combiner).set_params(**seed).fit(activations, labels)
 
     def _fit_members(self, positives: Gray, negatives: Gray) -> tuple[Classifier, ...]:
         return tuple(

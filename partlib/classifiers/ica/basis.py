@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 
@@ -10,7 +10,11 @@ from partlib.base.arrays import Floats, Gray
 from partlib.base.errors import PartlibError
 from partlib.base.estimator import Estimator, learned
 
-_MAX_ITERATIONS = 2000
+Kind = Literal["infomax", "fastica", "pca", "rotated", "random"]
+
+# A long memory, and damped steps (`lambda_min`). With picard's defaults, the search wanders
+# enough to amplify a change in the input's last bit by a factor of up to 10⁹.
+_SEARCH = {"m": 20, "tol": 1e-6, "max_iter": 2000}
 _PIXELS_PER_COMPONENT = 10  # pixels are ICA's samples, and with fewer it has nothing to go on
 
 
@@ -38,12 +42,18 @@ def independent_components(
     """Equation 2: unmix principal components, by infomax or FastICA. Also, whether it converged."""
     from picard import picard
 
-    start = np.linalg.qr(rng.normal(size=(len(white), len(white))))[0]
-    options = {"ortho": not infomax, "extended": not infomax, "max_iter": _MAX_ITERATIONS}
+    start = _random_rotation(len(white), rng)
+    # FastICA's contrast is the same, but it keeps the sources uncorrelated. Picard reaches a fixed
+    # point of FastICA by a far steadier path than FastICA's own iteration.
+    options = {"ortho": not infomax, "extended": False, "lambda_min": 0.3 if infomax else 0.1}
     with warnings.catch_warnings(record=True) as complaints:
         warnings.filterwarnings("always", "Picard did not converge")
-        sources = picard(white, whiten=False, w_init=start, tol=1e-6, **options)[2]
+        sources = picard(white, whiten=False, w_init=start, **options, **_SEARCH)[2]
     return sources, not any("converge" in str(each.message) for each in complaints)
+
+
+def _random_rotation(size: int, rng: np.random.Generator) -> Floats:
+    return np.linalg.qr(rng.normal(size=(size, size)))[0]
 
 
 def _skewed_right(rows: Floats) -> Floats:
@@ -55,7 +65,8 @@ def _skewed_right(rows: Floats) -> Floats:
 class Basis(Estimator):
     """Images to compare a window with. ICA treats each crop as a signal and pixels as samples."""
 
-    kind: Literal["infomax", "fastica", "pca", "random"] = "infomax"
+    kind: Kind = "infomax"
+    """Besides the two kinds of ICA: the principal components, those in a random rotation, noise."""
     components: int = 50
     """At most this many: few crops or a tiny window allow fewer."""
     sample_size: int = 200
@@ -71,7 +82,7 @@ class Basis(Estimator):
         """Learn from crops of the object."""
         from threadpoolctl import threadpool_limits
 
-        if self.kind not in ("infomax", "fastica", "pca", "random"):
+        if self.kind not in get_args(Kind):
             raise PartlibError(f"unknown kind of basis {self.kind!r}")
         rng = np.random.default_rng(self.random_state)
         sample = unit_rows(crops[rng.permutation(len(crops))[: self.sample_size]])
@@ -82,6 +93,8 @@ class Basis(Estimator):
             rows, self.converged_ = principal_components(sample, count), True
             if self.kind == "random":
                 rows = rng.normal(size=rows.shape)
+            elif self.kind == "rotated":
+                rows = _random_rotation(len(rows), rng) @ rows
             elif self.kind != "pca" and len(rows) > 1:
                 rows, self.converged_ = independent_components(rows, rng, self.kind == "infomax")
         rows = _skewed_right(unit_rows(rows))

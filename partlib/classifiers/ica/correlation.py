@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from partlib.base.arrays import Floats, Gray, Ints, Shape
 from partlib.base.kernel import kernel
@@ -55,7 +56,7 @@ class Correlator:
             windows = sliding_window_view(image, self._window)[tops, lefts]
             yield batch, windows.reshape(len(batch), -1).astype(float) @ self._columns
 
-    def _transform(self, image: Gray | Floats) -> Floats:
+    def _transform(self, image: Gray | Floats) -> NDArray[np.complex128]:
         """The spectra of the phases of the tile at the image's corner; phases are the last axis."""
         (rows, cols), (down, across) = self._tile, self._step
         tile, seen = np.zeros((rows * down, cols * across)), image[: rows * down, : cols * across]
