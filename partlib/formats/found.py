@@ -8,7 +8,7 @@ from partlib.base.boxes import Detections
 from partlib.base.errors import PartlibError
 from partlib.base.files import StrPath
 from partlib.formats.folders import IMAGE_SUFFIXES
-from partlib.formats.labels import Labels, boxes_of, resolve, same_class
+from partlib.formats.labels import Labels, boxes_of, class_key, resolve
 from partlib.formats.listing import Listing, Mark
 from partlib.formats.reading import read_listing
 
@@ -27,12 +27,12 @@ def pair(found: Listing, truth: Labels) -> list[Detections]:
     index = _Index(truth)
     marks: list[list[Mark]] = [[] for _ in truth.images]
     claims: dict[int, tuple[str, Path]] = {}
-    classes = {mark.label.casefold() for listed in found.marks.values() for mark in listed}
+    classes = {class_key(mark.label) for listed in found.marks.values() for mark in listed}
     # Names that the truth does not have, such as a detector's "object", choose nothing.
     choose = truth.label and (len(classes) > 1 or classes & index.classes)
     for name, listed in found.marks.items():
         if choose:
-            listed = [m for m in listed if not m.label or same_class(m.label, truth.label)]
+            listed = [m for m in listed if class_key(m.label) in ("", class_key(truth.label))]
         if not listed:
             continue
         # A file that the shell redirected names images from where the command ran.
@@ -56,7 +56,7 @@ class _Index:
 
     def __init__(self, truth: Labels) -> None:
         self.source = truth.source
-        self.classes = {m.label.casefold() for ms in truth.listing.marks.values() for m in ms}
+        self.classes = {class_key(m.label) for ms in truth.listing.marks.values() for m in ms}
         self.by_path = {resolve(path): index for index, path in enumerate(truth.images)}
         self.by_name: dict[str, list[int]] = defaultdict(list)
         self.by_stem: dict[str, list[int]] = defaultdict(list)

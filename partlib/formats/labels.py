@@ -1,8 +1,10 @@
 """Labelled images of one class, from any format."""
 
 import os
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -58,21 +60,23 @@ def read_labels(path: StrPath, label: str | None = None) -> Labels:
     if not listing.marks:
         raise PartlibError(f"{source}: no images and no boxes are listed")
     chosen = _choose_class(listing, label, source)
+    key = class_key(chosen)
     by_image: dict[Path, list[Mark]] = {}
     spellings: dict[Path, Path] = {}
     for name, marks in listing.marks.items():
         image = _locate(name, listing.folders)
         kept = by_image.setdefault(spellings.setdefault(resolve(image), image), [])
         # An ignored region with no class is ignored for every class.
-        kept += [m for m in marks if same_class(m.label, chosen) or (m.ignored and not m.label)]
+        kept += [m for m in marks if class_key(m.label) == key or (m.ignored and not m.label)]
     boxes = [boxes_of([m for m in marks if not m.ignored]) for marks in by_image.values()]
     ignored = [as_boxes([m.box for m in marks if m.ignored]) for marks in by_image.values()]
     return Labels(list(by_image), boxes, ignored, chosen, source, listing)
 
 
-def same_class(first: str, second: str) -> bool:
-    """Whether two labels name one class."""
-    return first.casefold() == second.casefold()
+@lru_cache(maxsize=4096)
+def class_key(label: str) -> str:
+    """What all spellings of one class have in common."""
+    return unicodedata.normalize("NFC", label.strip()).casefold()
 
 
 def boxes_of(marks: list[Mark]) -> Floats:
@@ -88,19 +92,19 @@ def boxes_of(marks: list[Mark]) -> Floats:
 
 def _choose_class(listing: Listing, label: str | None, source: Path) -> str:
     marks = (mark for marks in listing.marks.values() for mark in marks)
-    present = {m.label.casefold(): m.label for m in marks if m.label or not m.ignored}
+    present = {class_key(m.label): m.label for m in marks if m.label or not m.ignored}
     names = [repr(name) for name in sorted(present.values())]
     shown = ", ".join(names[:_CLASSES_SHOWN]) + (", ..." if names[_CLASSES_SHOWN:] else "")
     if label is None:
         if len(present) > 1:
             raise PartlibError(f"{source}: several classes; choose one with --label: {shown}")
         return next(iter(present.values()), "")
-    declared = {name.casefold(): name for name in listing.class_names.values()}
+    declared = {class_key(name): name for name in listing.class_names.values()}
     known = {**listing.class_names, **declared, **present}
-    if present and label.strip().casefold() not in known:
+    if present and class_key(label) not in known:
         have = f"the classes are {shown}" if any(present) else "its boxes have no labels"
         raise PartlibError(f"{source}: no class {label!r}; {have}")
-    return known.get(label.strip().casefold(), label)
+    return known.get(class_key(label), label)
 
 
 def resolve(path: Path) -> Path:

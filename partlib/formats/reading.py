@@ -24,7 +24,8 @@ def read_listing(path: Path, truth: Listing | None = None) -> Listing:
     data = read_bytes(path)
     # By content, since a pipe has no suffix and `--output` takes any.
     start = data[:4096].replace(b"\0", b"").decode("ascii", "ignore").lstrip()
-    if re.match(r'\{\s*["}]|\[\s*(\{|\]|$)', start):
+    is_json = path.suffix.lower() == ".json" and truth is None
+    if is_json or re.match(r'\{\s*["}]|\[\s*(\{|\]|$)', start):
         return read_coco(data, path, truth)
     if start.startswith("<"):
         return read_xml(data, path)

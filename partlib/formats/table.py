@@ -31,6 +31,8 @@ def read_table(data: bytes, path: Path, scored: bool) -> Listing:
     decimal_comma = separator != "," and any(
         "," in value and (separator == ";" or not _GROUPED.fullmatch(value)) for value in values
     )
+    column = names.index("image")
+    with_suffixes = any("." in "".join(cells[column : column + 1]) for _, cells in rows)
     listing = Listing(folders=[path.parent])
     for line, cells in rows:
         if _header(cells):  # files joined end to end repeat it
@@ -44,6 +46,9 @@ def read_table(data: bytes, path: Path, scored: bool) -> Listing:
         fields = dict(zip(names, cells, strict=False))
         if not fields.get("image"):
             raise PartlibError(f"{place}: the image's name is missing")
+        # Such as a title or a row of totals.
+        if not scored and "." not in fields["image"] and with_suffixes:
+            raise PartlibError(f"{place}: {fields['image']!r:.40} is not an image's name")
         marks = listing.image(fields["image"])
         if any(fields.get(name) for name in CORNERS):
             box = tuple(_number(fields, name, place, decimal_comma) for name in CORNERS)
@@ -53,8 +58,6 @@ def read_table(data: bytes, path: Path, scored: bool) -> Listing:
             marks.append(Mark(box, place, fields.get("label", ""), score))
         elif len(cells) == 1 and len(re.split(f"[{SEPARATORS}]", cells[0])) >= len(COLUMNS):
             raise PartlibError(f"{place}: the columns are not separated by {separator!r}")
-        elif len(cells) == 1 and not Path(cells[0]).suffix:
-            raise PartlibError(f"{place}: {cells[0]!r:.40} is neither a box nor an image's name")
     return listing
 
 

@@ -109,6 +109,7 @@ def test_csv(text):
         (CSV.replace("50", "10"), "line 2.*no area"),
         (CSV.replace("60", "5"), "line 2.*no area"),
         (CSV.replace("images/a.png", "", 1), "line 2.*name is missing"),
+        (CSV + "Total,5,20,80,100,\n", "line 5.*not an image's name"),
         (CSV + "a.png;1;2;3;4\n", "line 5.*not separated"),
         (CSV.replace("sign", "car", 1), "--label: 'car', 'sign'"),
         ('{"images": [', "not valid JSON"),
