@@ -20,15 +20,27 @@ latex:
 bibtex_bibfiles: [book/references.bib]
 
 sphinx:
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx-mathjax-offline
-    - partlib.book.stored_notice
-    - partbook.sphinxext
   recursive_update: true
   config:
+    # Listed in full to leave out sphinx_thebe, which throws a script error on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_togglebutton
+      - sphinxcontrib.bibtex
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx-mathjax-offline
+      - partlib.book.stored_notice
+      - partbook.sphinxext
     nitpicky: true
+    # Figures and tables carry the papers' numbers, not Sphinx's.
+    numfig: false
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_reference_style: author_year

@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
@@ -35,14 +35,12 @@ def execute_chapters(scripts: Sequence[Path]) -> Iterator[tuple[Path, NotebookNo
     cells = sum(len(notebook.cells) for notebook in notebooks.values())
     abandoned = threading.Event()
 
-    def next_cell(**_: Any) -> None:
-        if abandoned.is_set():
-            raise CancelledError
-        progress.update()
-
     def run(script: Path) -> Path:
         start = time.perf_counter()
-        _execute(script, NotebookClient(notebooks[script], on_cell_start=next_cell, **_OPTIONS))
+        client = NotebookClient(
+            notebooks[script], on_cell_start=lambda **_: progress.update(), **_OPTIONS
+        )
+        asyncio.run(_execute(script, client, abandoned))
         progress.write(f"Executed {script.stem} in {time.perf_counter() - start:.0f} s", sys.stderr)
         return script
 
@@ -75,13 +73,20 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def _execute(script: Path, client: NotebookClient) -> None:
-    # A backend chosen for the user's desktop would leave the book without figures.
+async def _execute(script: Path, client: NotebookClient, abandoned: threading.Event) -> None:
     environment = os.environ | _ONE_THREAD
+    # A backend chosen for the user's desktop would leave the book without figures.
     environment.pop("MPLBACKEND", None)
     metadata = client.nb.metadata.copy()
+    execution = asyncio.create_task(
+        client.async_execute(cwd=str(script.parent), env=environment, stderr=DEVNULL)
+    )
+    # Ctrl-C, or an error in another chapter, must not wait for a long cell.
+    while not (execution.done() or abandoned.is_set()):
+        await asyncio.wait([execution], timeout=0.2)
+    execution.cancel()
     try:
-        asyncio.run(client.async_execute(cwd=str(script.parent), env=environment, stderr=DEVNULL))
+        await execution
     except (CellExecutionError, DeadKernelError) as error:
         raise PartlibError(f"{script}: {error}") from error
     # The kernel has added its version.

@@ -55,11 +55,11 @@ WITH_DATABASE = "import partlib.datasets.download as d; d.database_folder = lamb
 def original_toy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toy")
     config = yaml.safe_load((ROOT / "_config.yml").read_bytes())
-    config["sphinx"]["extra_extensions"].remove("partbook.sphinxext")
-    del config["bibtex_bibfiles"], config["sphinx"]["config"]["bibtex_reference_style"]
+    config["sphinx"]["config"]["extensions"].remove("partbook.sphinxext")
     files = {
         "_config.yml": yaml.safe_dump(config),
         "_toc.yml": "format: jb-book\nroot: book/index\nchapters:\n- glob: notebooks/0*\n",
+        "book/references.bib": "",
         "book/index.md": "# A toy book\n",
         "notebooks/01_toy.py": CHAPTER,
     }

@@ -67,3 +67,12 @@ def test_slowest_chapters_start_first(toy):
     for name in ("02_b.py", "03_c.py", "04_d.py", "helper.py"):
         (toy / "notebooks" / name).touch()
     assert [script.stem for script in slowest_first(toy)] == ["03_c", "02_b", "01_toy", "04_d"]
+
+
+def test_an_error_stops_the_other_chapters(tmp_path):
+    bad, slow = tmp_path / "01_bad.py", tmp_path / "02_slow.py"
+    bad.write_text("# %%\n1 / 0\n")
+    slow.write_text("# %%\nimport time\ntime.sleep(60)\nopen('finished', 'w').close()\n")
+    with pytest.raises(PartlibError, match="01_bad"):
+        list(execute_chapters([bad, slow]))
+    assert not (tmp_path / "finished").exists()
