@@ -26,7 +26,7 @@ parts:
       - file: book/manual/train
       - file: book/manual/evaluate
       - file: book/manual/formats
-      - file: book/manual/many_images
+      - file: book/manual/many-images
       - file: book/manual/performance
       - file: book/manual/api
       - file: book/contributing
