@@ -66,20 +66,29 @@ def detect_files(
         scheduler: The address of a Dask scheduler whose workers see the same files.
     """
     images = [Path(path) for path in paths]
+    targets: Sequence[Path | None]
     targets = [None] * len(images) if draw is None else drawing_paths(images, Path(draw))
     # Bad options fail here, once, and not again for each image.
     detector.detect(np.empty((0, 0), np.uint8), widths, threshold)
     detector.detect(np.zeros(detector.classifier_.window_, np.uint8), None, threshold, search)
     options = {"widths": widths, "threshold": threshold, "search": search}
-    tasks = zip(images, targets, strict=True)
-    if scheduler is None and (jobs == 1 or len(images) <= 1):
-        yield from (_process(detector, options, Path(), *task) for task in tasks)
-        return
+    tasks = list(zip(images, targets, strict=True))
+    if scheduler is None and (jobs == 1 or len(tasks) <= 1):
+        return (_process(detector, options, Path(), *task) for task in tasks)
+    return _in_parallel(detector, options, tasks, jobs, scheduler)
 
+
+def _in_parallel(
+    detector: "Detector",
+    options: dict[str, Any],
+    tasks: list[tuple[Path, Path | None]],
+    jobs: int | None,
+    scheduler: str | None,
+) -> Generator[Outcome, None, None]:
     from joblib import Parallel, delayed
     from threadpoolctl import threadpool_limits
 
-    in_threads = scheduler is None and len(images) < PROCESSES_FROM
+    in_threads = scheduler is None and len(tasks) < PROCESSES_FROM
     if in_threads:
         work = partial(_process, detector, options, Path())
     else:
@@ -110,7 +119,7 @@ def _process(
         if target is not None:
             save_drawing(picture, found, home / target)
     except PartlibError as error:
-        return Outcome(path, Detections.empty(), str(error))
+        return Outcome(path, Detections.empty(), str(error).replace(str(home / path), str(path), 1))
     return Outcome(path, found)
 
 

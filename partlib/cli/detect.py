@@ -1,9 +1,11 @@
 """`partlib detect`"""
 
+import gc
 import os
 import signal
 import sys
-from contextlib import closing, nullcontext
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,16 +59,17 @@ def detect(
 
     A broken image is reported, the rest are finished, and the exit status is 1.
     """
-    from partlib.batch.running import detect_files
-    from partlib.cli.output import Results
-    from partlib.detectors.detector import BUNDLED_MODEL, load_model
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends as tidily as Ctrl-C
-    images = _list_images(paths, options["draw"])
-    results = Results(output, [*images, model or BUNDLED_MODEL])
-    writer = _writer(form, results.folder, images, options["widths"])
-    results.header, results.footer = writer.header, writer.footer
-    outcomes = detect_files(load_model(model), images, **options)
+    with _starting_up():
+        from partlib.batch.running import detect_files
+        from partlib.cli.output import Results
+        from partlib.detectors.detector import BUNDLED_MODEL, load_model
+
+        images = _list_images(paths, options["draw"])
+        results = Results(output, [*images, model or BUNDLED_MODEL])
+        writer = _writer(form, results.folder, images, options["widths"])
+        results.header, results.footer = writer.header, writer.footer
+        outcomes = detect_files(load_model(model), images, **options)
     many = len(images) > 1
     bar = progress_bar(len(images), unit=" images") if many else nullcontext(lambda *_: None)
     failures = detections = 0
@@ -88,6 +91,17 @@ def detect(
         say(f"{summary}; {failures:,} failed" if failures else summary)
     if failures:
         raise click.exceptions.Exit(1)
+
+
+@contextmanager
+def _starting_up() -> Iterator[None]:
+    """Numba's objects last to the end, so searching them for garbage only slows start and exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _above_the_bar(has_bar: bool) -> Any:
