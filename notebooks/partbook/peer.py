@@ -38,7 +38,9 @@ class HogPeer:
         width = 100 * 1.1 ** round(np.log(widths[0] / 100) / np.log(1.1))
         while width <= widths[1]:
             scale = 100 / width
-            level = image if scale == 1 else cv2.resize(image, None, fx=scale, fy=scale)
+            level = image
+            if scale != 1:
+                level = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             if level.shape[0] < 40 or level.shape[1] < 96:
                 break
             corners, weights = self.hog_.detect(level, -0.3, (self.stride,) * 2, (16, 8))

@@ -1,7 +1,8 @@
 """What a detector asks of a classifier."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -13,8 +14,11 @@ from partlib.base.equalization import equalize
 from partlib.base.errors import PartlibError
 from partlib.base.estimator import Estimator, learned
 from partlib.base.images import to_crops
+from partlib.base.scenes import Scene
+from partlib.classifiers.sampling import background_crops, hardest_crops, object_crops, with_mirrors
 from partlib.search.elimination import ErasableMap
 from partlib.search.grid import REJECTED, Grid
+from partlib.search.pyramid import Level, Widths, level_scales, pyramid
 from partlib.search.suppression import Neighbourhood
 
 Crops = Sequence[ArrayLike] | Gray
@@ -31,6 +35,8 @@ class Classifier(Estimator, ABC):
 
     step: Shape = (2, 5)
     """How far the window moves, down and across."""
+    mirror: bool = False
+    """Whether the object's mirror image is an example of it too."""
     random_state: int = 0
 
     window_: Shape = learned()
@@ -54,8 +60,42 @@ class Classifier(Estimator, ABC):
             raise PartlibError("training needs both positive and negative crops")
         crops = self.prepare_crops([*positives, *negatives])
         self.window_ = crops.shape[1], crops.shape[2]
-        self._fit(crops[: len(positives)], crops[len(positives) :])
+        classes = crops[: len(positives)], crops[len(positives) :]
+        self._fit(*(with_mirrors(each) if self.mirror else each for each in classes))
         return self
+
+    def fit_scenes(self, scenes: Sequence[Scene], window: Shape) -> Self:
+        """Learn from labelled images: first against random background, then against mistakes."""
+        rng = np.random.default_rng(self.random_state)
+        positives = object_crops(scenes, window, rng)
+        negatives = background_crops(scenes, window, len(positives), rng)
+        self.fit(positives, negatives)
+        mistakes = hardest_crops(
+            scenes, window, len(positives), lambda image: self.search(self.levels(image)), rng
+        )
+        return self.fit(positives, [*negatives, *mistakes])
+
+    def levels(self, image: Gray, widths: Widths | None = None) -> Iterator[Level]:
+        """The prepared image at every scale that objects of these widths call for.
+
+        With no widths, from about the window's to the image's.
+        """
+        height, width = self.window_
+        least = width if widths is None else widths[0]
+        if image.shape[1] < least or image.shape[0] < least * height / width:
+            return iter(())
+        widths = widths or (width / self.scale_ratio, 2 * image.shape[1])
+        inside = math.ceil(height * (1 - self.overhang)), math.ceil(width * (1 - self.overhang))
+        return pyramid(self.prepare(image), level_scales(width, widths, self.scale_ratio), inside)
+
+    def search(self, levels: Iterable[Level]) -> tuple[Floats, Floats]:
+        """The candidates of all levels, with their boxes in the original image's pixels."""
+        all_boxes, all_activations = [np.empty((0, 4))], [np.empty(0)]
+        for level in levels:
+            boxes, activations = self.candidates(level.image)
+            all_boxes.append(boxes / level.scale)
+            all_activations.append(activations)
+        return np.concatenate(all_boxes), np.concatenate(all_activations)
 
     def prepare(self, image: Gray) -> Gray:
         """What is done once to a whole image or crop before anything else."""

@@ -10,11 +10,12 @@ if TYPE_CHECKING:
 
 # By name, so that the command line can list them without importing them.
 METHODS = {
+    "cascade": "cascade.classifier.CascadeClassifier",
     "parts": "parts.classifier.PartClassifier",
     "ica": "ica.classifier.IcaClassifier",
     "fusion": "fusion.FusionClassifier",
 }
-DEFAULT_METHOD = "parts"
+DEFAULT_METHOD = "cascade"
 
 
 def classifier_class(method: str) -> "type[Classifier]":

@@ -27,6 +27,8 @@ class Snow(Estimator):
     cycles: int = 2
     eligibility: int = 2
     """How often a target must see a feature with its own label before linking it."""
+    always_on: bool = True
+    """Whether every example also has one constant feature."""
 
     features_: Ints = learned()
     """The sorted ids of the features that either target linked."""
@@ -38,11 +40,11 @@ class Snow(Estimator):
     def fit(self, examples: Sequence[Ints], labels: ArrayLike) -> Self:
         """Learn from examples in the order given. Labels are 0 or 1."""
         ids, columns = np.unique(np.concatenate(examples).astype(np.int64), return_inverse=True)
-        always_on = len(ids)
         ends = np.cumsum([len(example) for example in examples])
-        columns = np.insert(columns, ends, always_on)
-        starts = np.concatenate([[0], ends + np.arange(1, len(ends) + 1)])
-        weights = np.zeros((always_on + 1, 2))
+        if self.always_on:
+            columns, ends = np.insert(columns, ends, len(ids)), ends + np.arange(1, len(ends) + 1)
+        starts = np.concatenate([[0], ends])
+        weights = np.zeros((len(ids) + 1, 2))
         rule = self.promotion, self.demotion, self.threshold, self.initial_weight
         for target in (0, 1):
             is_own = np.asarray(labels) == target

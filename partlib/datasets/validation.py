@@ -4,6 +4,7 @@ import numpy as np
 
 from partlib.base.arrays import Gray, Ints
 from partlib.base.collage import collages
+from partlib.base.scenes import Scene
 from partlib.datasets.benchmark import Benchmark
 from partlib.evaluation.criteria import Ellipse, Ellipsoid
 
@@ -17,6 +18,21 @@ def split_off(count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
     drawn = rng.permutation(runs[-1] + 1)[: round(HELD_OUT_SHARE * (runs[-1] + 1))]
     is_held = np.isin(runs, drawn)
     return np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+
+def split_scenes(scenes: list[Scene], rng: np.random.Generator) -> tuple[list[Scene], list[Scene]]:
+    """Scenes to train on and to hold out. Both have objects, or else nothing is held out."""
+    kept: list[Scene] = []
+    held: list[Scene] = []
+    for has_objects in True, False:
+        group = [scene for scene in scenes if bool(len(scene.boxes)) == has_objects]
+        if has_objects and len(group) < 3:
+            return scenes, []
+        if group:
+            keep, hold = split_off(len(group), rng)
+            kept += [group[index] for index in keep]
+            held += [group[index] for index in hold]
+    return kept, held
 
 
 def hold_out(

@@ -1,7 +1,7 @@
 """A classifier, a pyramid and a search: the whole way from an image to boxes."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -10,20 +10,31 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Floats, Gray
-from partlib.base.boxes import Detections, as_boxes
+from partlib.base.arrays import Floats
+from partlib.base.boxes import Detections, as_boxes, sizes
 from partlib.base.errors import PartlibError
 from partlib.base.estimator import Estimator, learned
 from partlib.base.files import StrPath
 from partlib.base.images import to_gray
+from partlib.base.progress import Progress, listening, report
+from partlib.base.scenes import Scene
 from partlib.classifiers.protocol import Classifier, Crops
 from partlib.classifiers.registry import DEFAULT_METHOD, classifier_class
+from partlib.datasets.validation import hold_out, split_scenes
 from partlib.detectors.model_file import read_model, write_model
+from partlib.evaluation.matching import Evaluation, evaluate
 from partlib.search.elimination import eliminate
-from partlib.search.pyramid import Level, Widths, clip_widths, level_scales, pyramid
+from partlib.search.pyramid import Level, Widths, clip_widths
 from partlib.search.suppression import suppress
+from partlib.training.loading import load_scenes
+from partlib.training.threads import side_by_side
+from partlib.training.threshold import UNVALIDATED_THRESHOLD, Validation, choose_threshold
+from partlib.training.window import choose_window, window_sized
 
 BUNDLED_MODEL = Path(__file__).with_name("cars.npz")
+
+_FEWEST_CROPS = 10  # of each class, for a fifth of them to be worth holding out
+_VALIDATION_SCALES = 1.0, 1.4
 
 Search = Literal["suppression", "elimination"]
 
@@ -36,11 +47,18 @@ class Detector(Estimator):
     """`"cascade"`, `"parts"`, `"ica"` or `"fusion"`, or a classifier with its own parameters."""
     threshold: float | None = None
     """The least score to report. Left out, `fit` chooses it on examples that it holds out."""
+    mirror: bool | None = None
+    """Whether the object's mirror image is an example too. Left out it is, except that the
+    papers' methods take crops as they are."""
     random_state: int = 0
     """Draws everything that training leaves to chance."""
 
     classifier_: Classifier = learned()
+    """The fitted classifier. Its `window_` is the `(height, width)` that it looks through."""
     threshold_: float = learned()
+    """The model's own operating point."""
+    validation_: Validation | None = learned()
+    """An estimate of its accuracy, or `None` if nothing was held out."""
 
     @classmethod
     def from_fitted(cls, classifier: Classifier, threshold: float = 0.0) -> Self:
@@ -48,18 +66,85 @@ class Detector(Estimator):
         seed = classifier.random_state
         detector = cls(method=replace(classifier), threshold=threshold, random_state=seed)
         detector.classifier_, detector.threshold_ = classifier, threshold
+        detector.validation_ = None
         return detector
 
-    def fit(self, positives: Crops, negatives: Crops) -> Self:
-        """Learn from crops of the object and of other things. Their size becomes the window's."""
-        self.classifier_ = self._new_classifier().fit(positives, negatives)
-        self.threshold_ = 0.85 if self.threshold is None else self.threshold
-        return self
+    def fit(self, positives: Crops, negatives: Crops, progress: Progress | None = None) -> Self:
+        """Learn from crops of the object and of other things.
 
-    def _new_classifier(self) -> Classifier:
-        if isinstance(self.method, str):
-            return classifier_class(self.method)(random_state=self.random_state)
-        return replace(self.method, random_state=self.random_state)
+        Args:
+            positives: Images that each frame one object. If they share one modest size, that is
+                the window; otherwise a window is chosen and they are resized.
+            negatives: Images with no object, resized to the window.
+            progress: Called with the name of each step and the share of the work that is done.
+        """
+        objects, others = window_sized(positives, negatives)
+        classifier = self._new_classifier(self.mirror)
+
+        def trial() -> Evaluation | None:
+            if min(len(objects), len(others)) < _FEWEST_CROPS:
+                return None
+            *kept, held = hold_out(objects, others, self.random_state, _VALIDATION_SCALES)
+            twin = Detector.from_fitted(replace(classifier).fit(*kept))
+            return evaluate(held.truth, [twin.detect(image, held.widths) for image in held.images])
+
+        with listening(progress):
+            return self._train(lambda: classifier.fit(objects, others), trial, composed=True)
+
+    def fit_scenes(self, scenes: Sequence[Scene], progress: Progress | None = None) -> Self:
+        """Learn from images in which every object has a box.
+
+        The window's shape comes from the boxes, and negatives from everything outside them.
+
+        Args:
+            scenes: The images with their boxes. Each is read once.
+            progress: As for `fit`.
+        """
+        rng = np.random.default_rng(self.random_state)
+        classifier = self._new_classifier(self.mirror is not False)
+        with listening(progress):
+            loaded = load_scenes(scenes, rng)
+            window = choose_window(np.concatenate([sizes(scene.boxes) for scene in loaded]))
+
+            def trial() -> Evaluation | None:
+                kept, held = split_scenes(loaded, rng)
+                if not held:
+                    return None
+                twin = Detector.from_fitted(replace(classifier).fit_scenes(kept, window))
+                found = [twin.detect(scene.image) for scene in held]
+                ignored = [scene.ignored for scene in held]
+                return evaluate([scene.boxes for scene in held], found, ignored=ignored)
+
+            return self._train(lambda: classifier.fit_scenes(loaded, window), trial, composed=False)
+
+    def _new_classifier(self, mirror: bool | None) -> Classifier:
+        classifier = (
+            classifier_class(self.method)() if isinstance(self.method, str) else self.method
+        )
+        mirror = classifier.mirror if mirror is None else mirror
+        return replace(classifier, mirror=mirror, random_state=self.random_state)
+
+    def _train(
+        self,
+        learn: Callable[[], Classifier],
+        trial: Callable[[], Evaluation | None],
+        composed: bool,
+    ) -> Self:
+        """Learn from everything, while a twin learns from most of it and is tried on the rest."""
+        report("learning", 0.2)
+        if self.threshold is not None:
+            self.classifier_, self.threshold_, self.validation_ = learn(), self.threshold, None
+            return self
+        classifier, evaluation = side_by_side(learn, trial)
+        self.classifier_, self.threshold_, self.validation_ = (
+            classifier,
+            UNVALIDATED_THRESHOLD,
+            None,
+        )
+        if evaluation is not None:
+            self.threshold_ = choose_threshold(evaluation)
+            self.validation_ = Validation.of(evaluation, self.threshold_, composed)
+        return self
 
     def detect(
         self,
@@ -84,16 +169,14 @@ class Detector(Estimator):
             raise PartlibError(f"the threshold must be from 0 to 1, not {threshold}")
         if search not in ("suppression", "elimination"):
             raise PartlibError(f"search must be 'suppression' or 'elimination', not {search!r}")
-        gray = to_gray(image)
-        span = self._width_range(gray, widths)
+        span = _width_range(widths)
         run = self._suppress if search == "suppression" else self._eliminate
-        boxes, scores = run(self._pyramid(gray, span), threshold)
-        return Detections(clip_widths(boxes, span), scores)
+        boxes, scores = run(self.classifier_.levels(to_gray(image), span), threshold)
+        return Detections(clip_widths(boxes, *span) if span else boxes, scores)
 
     def levels(self, image: ArrayLike, widths: Sequence[float] | None = None) -> list[Level]:
         """The prepared and resized images that `detect` searches, largest first."""
-        gray = to_gray(image)
-        return list(self._pyramid(gray, self._width_range(gray, widths)))
+        return list(self.classifier_.levels(to_gray(image), _width_range(widths)))
 
     def save(self, path: StrPath) -> None:
         """Write the model as one `.npz` file, for `load_model`."""
@@ -104,31 +187,8 @@ class Detector(Estimator):
         if not hasattr(self, "threshold_"):
             raise PartlibError("this detector is not trained: call fit, or use load_model")
 
-    def _width_range(self, image: Gray, widths: Sequence[float] | None) -> Widths:
-        if widths is None:
-            smallest = self.classifier_.window_[1] / self.classifier_.scale_ratio
-            return smallest, max(2.0 * image.shape[1], smallest)
-        if np.shape(widths) != (2,) or not 0 < widths[0] <= widths[1] < math.inf:
-            raise PartlibError(f"widths must be two positive numbers, the lesser first: {widths}")
-        return widths[0], widths[1]
-
-    def _pyramid(self, image: Gray, widths: Widths) -> Iterator[Level]:
-        classifier = self.classifier_
-        height, width = classifier.window_
-        inside = 1 - classifier.overhang
-        scales = level_scales(width, widths, classifier.scale_ratio)
-        if image.size == 0:
-            return iter(())
-        least = math.ceil(height * inside), math.ceil(width * inside)
-        return pyramid(classifier.prepare(image), scales, least)
-
     def _suppress(self, levels: Iterator[Level], threshold: float) -> tuple[Floats, Floats]:
-        all_boxes, all_activations = [np.empty((0, 4))], [np.empty(0)]
-        for level in levels:
-            boxes, activations = self.classifier_.candidates(level.image)
-            all_boxes.append(boxes / level.scale)
-            all_activations.append(activations)
-        boxes, activations = np.concatenate(all_boxes), np.concatenate(all_activations)
+        boxes, activations = self.classifier_.search(levels)
         scores = self.classifier_.confidence(activations)
         if threshold > 0:  # weak windows never suppress strong ones, so they can go first
             strong = scores >= threshold
@@ -145,6 +205,18 @@ class Detector(Estimator):
         # A detection is reached only by thresholds that let every earlier one through.
         scores = np.minimum.accumulate([score for _, score in found])
         return as_boxes([box for box, _ in found]), scores
+
+
+def _width_range(widths: Sequence[float] | None) -> Widths | None:
+    if widths is None:
+        return None
+    if (
+        not hasattr(widths, "__len__")
+        or len(widths) != 2
+        or not 0 < widths[0] <= widths[1] < math.inf
+    ):
+        raise PartlibError(f"widths must be two positive numbers, the lesser first: {widths}")
+    return float(widths[0]), float(widths[1])
 
 
 def load_model(path: StrPath | None = None) -> Detector:

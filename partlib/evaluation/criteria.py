@@ -50,7 +50,8 @@ class Ellipsoid:
 def _centre_and_width(boxes: Floats) -> Floats:
     size = sizes(boxes)
     width = whole_pixels(size[:, :1])
-    half = np.floor(size * width / np.maximum(size[:, :1], 1e-9) / 2 + 1e-6)
+    # The addition keeps a height that was written with two decimals on the right side of a pixel.
+    half = np.floor(size * width / np.maximum(size[:, :1], 1e-9) / 2 + 0.05)
     return np.hstack([whole_pixels(boxes[:, :2]) + half, width])
 
 

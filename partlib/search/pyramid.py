@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from partlib.base.arrays import Floats, Gray, Shape
 from partlib.base.errors import PartlibError
 from partlib.base.images import MAX_PIXELS
+from partlib.base.kernel import kernel
 from partlib.base.resampling import Resampler
 
 Widths = tuple[float, float]
@@ -25,8 +24,8 @@ class Level:
 def level_scales(window_width: int, widths: Widths, ratio: float) -> list[float]:
     """The powers of `ratio` that cover objects of these widths, largest image first.
 
-    >>> np.round(level_scales(100, (83, 217), ratio=1.2), 2)
-    array([1.2 , 1.  , 0.83, 0.69, 0.58, 0.48])
+    >>> [round(scale, 2) for scale in level_scales(100, (83, 217), ratio=1.2)]
+    [1.2, 1.0, 0.83, 0.69, 0.58, 0.48]
     """
     smallest, largest = widths
     first, last = (round(math.log(width / window_width, ratio)) for width in widths)
@@ -56,9 +55,15 @@ def pyramid(image: Gray, scales: list[float], least: Shape) -> Iterator[Level]:
             yield Level(resampler.cut((0, 0, shape[1] / scale, shape[0] / scale), shape), scale)
 
 
-def clip_widths(boxes: Floats, widths: Widths) -> Floats:
+@kernel
+def clip_widths(boxes: Floats, least: float, greatest: float) -> Floats:
     """Grow or shrink boxes about their centres until their widths are in the range."""
-    size = boxes[:, 2:] - boxes[:, :2]
-    wanted = np.minimum(np.maximum(size[:, :1], widths[0]), widths[1])
-    growth = size * (wanted / size[:, :1] - 1) / 2
-    return np.concatenate([boxes[:, :2] - growth, boxes[:, 2:] + growth], axis=1)
+    result = boxes.copy()
+    for box in result:
+        width = box[2] - box[0]
+        growth = (min(max(width, least), greatest) / width - 1) / 2
+        for axis in range(2):
+            extra = growth * (box[axis + 2] - box[axis])
+            box[axis] -= extra
+            box[axis + 2] += extra
+    return result

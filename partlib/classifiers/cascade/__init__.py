@@ -1,0 +1,1 @@
+"""The default classifier: a global template proposes, local parts verify, a combiner decides."""

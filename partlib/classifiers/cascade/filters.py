@@ -1,0 +1,131 @@
+"""The local stage's parts: small filters on the channels, each allowed to move a little."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from partlib.base import lanes
+from partlib.base.arrays import Floats, Gray, Ints, Shape
+from partlib.base.estimator import Estimator, learned
+from partlib.base.kernel import kernel
+from partlib.base.lanes import LANES
+from partlib.base.resampling import bilinear
+from partlib.classifiers.cascade.channels import CELL, CHANNELS, cell_channels
+from partlib.classifiers.cascade.template import block_count, crop_blocks
+
+SPAN = 3  # a part covers 3x3 cells
+REGION = 4  # and its best response is taken over 4x4 positions
+TAPS = CHANNELS * SPAN * SPAN
+
+_SAMPLES = 20_000
+_ROUNDS = 12
+_SHRINK = 1 / 16  # from a response to a feature that fits a byte
+
+
+@dataclass(kw_only=True, eq=False)
+class PartFilters(Estimator):
+    """The patterns that recur on the object: cluster centres of its whitened channel patches."""
+
+    banks: int = 1
+    """How many sets of 32 parts to learn."""
+
+    filters_: Floats = learned()
+    """Shape `(banks, TAPS + 1, 32)`, whole numbers. The last tap is the part's offset."""
+
+    def fit(self, crops: Sequence[Gray], rng: np.random.Generator) -> Self:
+        """Learn from window-sized crops of the object."""
+        patches = np.concatenate([_patches(crop) for crop in crops])
+        patches = patches[rng.integers(len(patches), size=_SAMPLES)].astype(float)
+        mean = patches.mean(axis=0)
+        variances, axes = np.linalg.eigh(np.cov(patches.T))
+        whitening = axes / np.sqrt(variances + variances.mean() / 2 + 1e-3) @ axes.T
+        centres = _spherical_k_means((patches - mean) @ whitening, self.banks * LANES)
+        filters = whitening @ centres.T
+        filters = np.rint(filters * 63 / max(np.abs(filters).max(), 1e-9))
+        table = np.vstack([filters, np.rint(-mean @ filters)]).reshape(TAPS + 1, self.banks, LANES)
+        self.filters_ = np.ascontiguousarray(table.transpose(1, 0, 2), np.float32)
+        return self
+
+
+def _patches(crop: Gray) -> Floats:
+    rows, cols = crop.shape[0] // CELL, crop.shape[1] // CELL
+    planes = cell_channels(crop, (0, 0), (rows, cols))[:, : rows * (cols + 1)]
+    cells = planes.reshape(CHANNELS, rows, cols + 1)[:, :, :cols]
+    return sliding_window_view(cells, (CHANNELS, SPAN, SPAN)).reshape(-1, TAPS)
+
+
+def _spherical_k_means(points: Floats, count: int) -> Floats:
+    """Unit vectors that the points lie along. The points come shuffled, so the first ones seed."""
+    centres = points[:count]
+    for _ in range(_ROUNDS):
+        centres = centres / np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-9)
+        is_nearest = (points @ centres.T).argmax(axis=1) == np.arange(count)[:, None]
+        centres = centres + is_nearest @ points
+    return centres / np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-9)
+
+
+@kernel
+def region_starts(cells: int) -> Ints:
+    """The first position of each region along an axis. Regions overlap and cover it evenly."""
+    room = max(cells - SPAN + 1 - REGION, 0)
+    gaps = -(-room // (REGION - 1))
+    return (2 * np.arange(gaps + 1) * room + gaps) // max(2 * gaps, 1)
+
+
+@kernel
+def responses(channels: Floats, cells: Shape, bank: Floats) -> Floats:
+    """The response of one bank's parts at each cell, flattened from `(cell, part)`."""
+    stride, flat, weights = cells[1] + 1, channels.ravel(), bank.ravel()
+    result = np.empty((cells[0] * stride + 4) * LANES, np.float32)
+    for row in range(cells[0] - SPAN + 1):
+        for cell in range(row * stride, row * stride + cells[1] - SPAN + 1, 4):
+            first = second = third = fourth = lanes.load(weights, TAPS * LANES)
+            for channel in range(CHANNELS):
+                for y in range(SPAN):
+                    start = np.uint64(channel * channels.shape[1] + y * stride + cell)
+                    for x in range(SPAN):
+                        tap = lanes.load(weights, ((channel * SPAN + y) * SPAN + x) * LANES)
+                        first = lanes.add_product(first, tap, flat[start + np.uint64(x)])
+                        second = lanes.add_product(second, tap, flat[start + np.uint64(x + 1)])
+                        third = lanes.add_product(third, tap, flat[start + np.uint64(x + 2)])
+                        fourth = lanes.add_product(fourth, tap, flat[start + np.uint64(x + 3)])
+            for index, total in enumerate((first, second, third, fourth)):
+                lanes.store(result, (cell + index) * LANES, total)
+    return result
+
+
+@kernel
+def describe(image: Gray, boxes: Floats, window: Shape, filters: Floats) -> Gray:
+    """One row per box, resampled to the window: its blocks, then its parts.
+
+    The parts are ordered `(bank, region row, region column, part)`, and each is its best
+    response in the region, or 0.
+    """
+    cells = window[0] // CELL, window[1] // CELL
+    stride, tops, lefts = cells[1] + 1, region_starts(cells[0]), region_starts(cells[1])
+    pooled = np.empty(len(filters) * len(tops) * len(lefts) * LANES, np.float32)
+    features = np.empty((len(boxes), block_count(window) + len(pooled)), np.uint8)
+    for index in range(len(boxes)):
+        box = boxes[index]
+        crop = bilinear(image, box[0], box[1], box[2], box[3], window)
+        channels, place = cell_channels(crop, (0, 0), cells), 0
+        for bank in range(len(filters)):
+            answers = responses(channels, cells, filters[bank])
+            for top in tops:
+                for left in lefts:
+                    best = lanes.zeros()
+                    for y in range(top, min(top + REGION, cells[0] - SPAN + 1)):
+                        for x in range(left, min(left + REGION, cells[1] - SPAN + 1)):
+                            best = lanes.maximum(
+                                best, lanes.load(answers, (y * stride + x) * LANES)
+                            )
+                    lanes.store(pooled, place, best)
+                    place += LANES
+        parts = features[index, block_count(window) :]
+        for place in range(len(pooled)):
+            parts[place] = min(np.int32(pooled[place] * np.float32(_SHRINK)), 255)
+        crop_blocks(channels, window, features[index])
+    return features

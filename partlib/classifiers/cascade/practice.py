@@ -1,0 +1,125 @@
+"""The scenes that the cascade practises on: the training data, varied as the world varies it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from PIL import Image
+
+from partlib.base import wear
+from partlib.base.arrays import Gray, Shape
+from partlib.base.boxes import centres, sizes
+from partlib.base.collage import collages, patchwork
+from partlib.base.resampling import Resampler
+from partlib.base.scenes import Scene
+from partlib.classifiers.sampling import up_to_pixels
+
+_VIEWS_PER_OBJECT = 24
+_VIEWS = 500, 2200  # the fewest and most views of objects, whatever their number
+_BACKGROUND_PER_VIEW = 7000  # pixels
+_SCALES = 1.0, 1.4  # of an object against the window: wider than one step of the pyramid
+_TILT = np.radians(9)
+
+
+def from_crops(positives: Gray, negatives: Gray, rng: np.random.Generator) -> list[Scene]:
+    """Collages of the crops, and patchworks of the negatives as they are, upturned and inverted."""
+    order = _view_order(len(positives), rng)
+    scenes = list(collages(positives[order], negatives, rng, _SCALES))
+    tiles = np.concatenate([negatives, negatives[:, ::-1], 255 - negatives])
+    count = len(order) * _BACKGROUND_PER_VIEW // 300**2
+    return scenes + [Scene(patchwork(tiles, (300, 300), rng), np.empty(0)) for _ in range(count)]
+
+
+def from_scenes(
+    scenes: Sequence[Scene], window: Shape, mirror: bool, rng: np.random.Generator
+) -> list[Scene]:
+    """Close views of the objects, then whole images as they are and turned every way."""
+    owners = np.repeat(np.arange(len(scenes)), [len(scene.boxes) for scene in scenes])
+    order = np.sort(_view_order(len(owners), rng))
+    views = []
+    for owner in np.unique(owners[order]):
+        scene, resampler = scenes[owner], Resampler(scenes[owner].image)
+        for index in order[owners[order] == owner] - np.searchsorted(owners, owner):
+            view = _close_view(scene, resampler, index, window, rng)
+            views.append(_mirrored(view) if mirror and rng.random() < 0.5 else view)
+    return views + list(_backgrounds(scenes, len(views) * _BACKGROUND_PER_VIEW, rng))
+
+
+def worn(scene: Scene, window: Shape, rng: np.random.Generator) -> Scene:
+    """The scene with a random choice of defects."""
+    image, boxes, ignored = scene.image, scene.boxes, scene.ignored
+    zoom = min(sizes(boxes)[0, 0] / window[1], _SCALES[1]) if len(boxes) else 1
+    if rng.random() < 0.3:
+        image = wear.occlude(image, boxes, rng.uniform(0.05, 0.25), rng)
+    if rng.random() < 0.4:
+        image = wear.blur(image, zoom * rng.uniform(0.4, 1.4))
+    if rng.random() < 0.4:
+        image = wear.gamma(image, 2 ** rng.uniform(-1, 1))
+    if rng.random() < 0.3:
+        image = wear.contrast(image, rng.uniform(0.25, 1))
+    if rng.random() < 0.3:
+        image = wear.noise(image, rng.uniform(2, 10), rng)
+    if len(boxes) and rng.random() < 0.1:  # the frame cuts off the outermost object
+        cut = int(rng.uniform(0, 0.22) * sizes(boxes)[:, 0].min())
+        if rng.random() < 0.5:
+            image = image[:, : max(int(boxes[:, 2].max()) - cut, 1)]
+        else:
+            left = min(max(int(boxes[:, 0].min()) + cut, 0), image.shape[1] - 1)
+            image, shift = image[:, left:], np.array([left, 0, left, 0])
+            boxes, ignored = boxes - shift, ignored - shift
+    return Scene(image, boxes, ignored)
+
+
+def _view_order(objects: int, rng: np.random.Generator) -> np.ndarray:
+    """Which object each view shows; all are shown equally often."""
+    return np.resize(rng.permutation(objects), np.clip(objects * _VIEWS_PER_OBJECT, *_VIEWS))
+
+
+def _close_view(
+    scene: Scene, resampler: Resampler, index: int, window: Shape, rng: np.random.Generator
+) -> Scene:
+    """One object and its surroundings at about the window's size, slightly tilted and stretched."""
+    size, centre = sizes(scene.boxes)[index], centres(scene.boxes)[index]
+    zoom = np.sqrt(np.prod(window) / size.prod()) * np.exp(rng.uniform(*np.log(_SCALES)))
+    frame = np.ceil(zoom * (size + size.min())).astype(int)
+    corner = centre - (frame / 2 + rng.uniform(-2, 2, 2)) / zoom
+    stretch = np.exp(rng.uniform(-0.05, 0.05)) ** np.array([1, -1])
+    border = int(frame.max() * np.sin(_TILT) / 2) + 2  # so that the tilt leaves no blank corner
+    reach = (frame / 2 + border) / zoom * stretch
+    middle, padded = corner + frame / 2 / zoom, frame + 2 * border
+    pixels = resampler.cut(np.r_[middle - reach, middle + reach], (int(padded[1]), int(padded[0])))
+    angle = np.degrees(_TILT) * rng.triangular(-1, 0, 1)
+    tilted = np.array(Image.fromarray(pixels).rotate(angle, Image.Resampling.BILINEAR))
+    boxes = (np.concatenate([scene.boxes, scene.ignored]) - np.tile(corner, 2)) * zoom
+    image = tilted[border:-border, border:-border]
+    return Scene(image, boxes[index], np.delete(boxes, index, axis=0))
+
+
+def _mirrored(scene: Scene) -> Scene:
+    width = scene.image.shape[1]
+    boxes, ignored = (
+        each[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0]
+        for each in (scene.boxes, scene.ignored)
+    )
+    return Scene(scene.image[:, ::-1], boxes, ignored)
+
+
+def _backgrounds(scenes: Sequence[Scene], budget: int, rng: np.random.Generator) -> Iterator[Scene]:
+    """A turned object may or may not still be the object, so its box is ignored."""
+    for turn in range(16):
+        for scene in up_to_pixels(scenes, budget, rng):
+            budget -= scene.image.size
+            if turn:
+                hidden = np.concatenate([scene.boxes, scene.ignored])
+                scene = Scene(255 - scene.image if turn & 8 else scene.image, np.empty(0), hidden)
+                for step in 1, 2, 4:
+                    if turn & step:
+                        scene = _transposed(scene) if step == 4 else _flipped(scene, step == 1)
+            yield scene
+
+
+def _transposed(scene: Scene) -> Scene:
+    return Scene(scene.image.T, scene.boxes[:, [1, 0, 3, 2]], scene.ignored[:, [1, 0, 3, 2]])
+
+
+def _flipped(scene: Scene, upside_down: bool) -> Scene:
+    return _transposed(_mirrored(_transposed(scene))) if upside_down else _mirrored(scene)
