@@ -27,6 +27,9 @@ def read_picture(path: StrPath) -> Image.Image:
     with _opened(path) as picture:
         if _is_deep_colour(picture):
             return _read_deep_colour(path, picture)
+        if picture.mode == "I" and picture.tile[0].codec_name == "ppm":
+            # Pillow would first rescale a 12-bit PGM, a pixel at a time in Python.
+            return Image.fromarray(stretch(_decode_as(picture, "I;16B")))
         ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode.startswith(("I", "F")):
             return Image.fromarray(stretch(np.asarray(picture)))

@@ -1,6 +1,7 @@
 """`partlib detect`"""
 
 import gc
+import logging
 import os
 import signal
 import sys
@@ -60,6 +61,9 @@ def detect(
     A broken image is reported, the rest are finished, and the exit status is 1.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends as tidily as Ctrl-C
+    if options["scheduler"]:  # Dask logs a traceback for what we report in one line
+        logging.disable(logging.ERROR)
+        click.get_current_context().call_on_close(lambda: logging.disable(logging.NOTSET))
     with _starting_up():
         from partlib.batch.running import detect_files
         from partlib.cli.output import Results

@@ -90,6 +90,12 @@ def test_deep_colour_tiff_keeps_its_low_bits(tmp_path, order, options):
     np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GRAY)
 
 
+def test_twelve_bit_pgm(tmp_path):
+    pixels = (GRAY * np.uint16(16)).astype(">u2")
+    (tmp_path / "a.pgm").write_bytes(b"P5 36 24 4095\n" + pixels.tobytes())
+    np.testing.assert_array_equal(read_image(tmp_path / "a.pgm"), GRAY)
+
+
 def test_deep_colour_ppm_and_cmyk(tmp_path):
     (tmp_path / "a.ppm").write_bytes(b"P6 36 24 65535\n" + DEEP.astype(">u2").tobytes())
     inks = np.dstack([4080 - DEEP, 0 * ALPHA])
