@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # Threads start at once but take turns at the Python around each image's compiled loops.
 # From about this many images, that costs more than starting processes does.
-PROCESSES_FROM = 1000
+PROCESSES_FROM = 3000
 
 
 @dataclass(frozen=True, eq=False)

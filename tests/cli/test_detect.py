@@ -35,7 +35,7 @@ def start(user_folder, sign_model):
     def run(count, *arguments):
         Path("many").mkdir()
         for number in range(count):
-            shutil.copy("street.jpg", f"many/{number}.jpg")
+            os.link("street.jpg", f"many/{number}.jpg")
         command = [sys.executable, "-m", "partlib", "detect", "many", "--model", sign_model]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         options = ["--widths", "20", "100", "--jobs", "2", *arguments]
@@ -168,7 +168,7 @@ def test_a_drawing_never_replaces_a_photograph(detect):
 @pytest.mark.parametrize(
     ("count", "form", "stop"),
     [
-        (PROCESSES_FROM - 1, "csv", signal.SIGINT),
+        (1000, "csv", signal.SIGINT),
         (PROCESSES_FROM, "coco", signal.SIGINT),
         (PROCESSES_FROM, "csv", signal.SIGTERM),
     ],
