@@ -103,7 +103,7 @@ def _prepare(
         if both := {p.resolve() for p in files[0]} & {p.resolve() for p in files[1]}:
             raise PartlibError(f"{min(both)}: is among both the positives and the negatives")
         crops = [[read_image(file) for file in each] for each in files]
-        return partial(detector.fit, *crops), [*files[0], *files[1]]
+        return partial(detector.fit, crops[0], crops[1]), [*files[0], *files[1]]
     from partlib.datasets.download import database_folder
     from partlib.datasets.uiuc import training_crops
 
