@@ -7,8 +7,10 @@ from typing import Any
 import matplotlib.pyplot as plt
 from IPython.display import display
 
-from partbook.records import RECORD_TYPE
 from partbook.style import FIGURE_DPI, SCREEN_DPI, png
+
+RECORD_TYPE = "application/vnd.partbook+json"
+"""The MIME type under which an output carries its record; `records.py` reads them."""
 
 
 def publish(markdown: str, **record: str) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-RECORD_TYPE = "application/vnd.partbook+json"
+from partbook.display import RECORD_TYPE
 
 _SECTION = re.compile(r"(Fusion )?§ ?(\d+(?:\.\d+)*)")
 _HEADING = re.compile(r"\s*#+ (.*?) *(?:\([^()]*§[^()]*\))? *$", re.MULTILINE)

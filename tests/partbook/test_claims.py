@@ -3,7 +3,7 @@ import pytest
 
 from partbook.bootstrap import Estimate, exact
 from partbook.claims import claim, verdict
-from partbook.records import RECORD_TYPE
+from partbook.display import RECORD_TYPE
 
 YES, NO, CLOSE = "replicated", "not replicated", "too close to call"
 

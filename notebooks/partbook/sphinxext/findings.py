@@ -5,7 +5,8 @@ from pathlib import Path
 
 import nbformat
 
-from partbook.records import RECORD_TYPE, Record, read_notebooks, records_in
+from partbook.display import RECORD_TYPE
+from partbook.records import Record, read_notebooks, records_in
 
 
 class Findings:
