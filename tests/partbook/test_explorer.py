@@ -10,9 +10,10 @@ from joblib import parallel_config
 from playwright.sync_api import expect, sync_playwright
 
 from partbook.experiments import run, train
-from partbook.explorer.views import MAP_CELL, peak_scores, stop_places
+from partbook.explorer.views import MAP_CELL, all_detectors, explore, peak_scores, stop_places
 from partbook.sphinxext import explorer
 from partlib.base.boxes import centres
+from partlib.classifiers.registry import METHODS
 from partlib.datasets.uiuc import multi_scale, single_scale
 
 pytestmark = pytest.mark.filterwarnings(
@@ -138,3 +139,13 @@ def test_the_map_peaks_at_the_best_detection(detectors, benchmarks):
         np.testing.assert_allclose(
             [scores[y - 1 : y + 2, x - 1 : x + 2].max(), scores.max()], found.scores[0]
         )
+
+
+def test_every_method_can_be_explored(benchmarks):
+    detectors = all_detectors()
+    assert list(detectors) == list(METHODS)
+    for detector in detectors.values():
+        slider, views = explore(detector, benchmarks[1])
+        assert len(views) == 8
+        assert 1 < len(slider["stops"]) < 256
+        assert slider["stops"][slider["best"]]["f"] > 0.3

@@ -93,6 +93,8 @@ def peak_scores(detector: Detector, image: Gray, widths: tuple[float, float]) ->
     peaks = np.full([side // MAP_CELL for side in image.shape], REJECTED)
     for level in detector.levels(image, widths):
         grid = classifier.grid(level.image)
+        if 0 in grid.shape:  # a level that only overhanging windows fit
+            continue
         activations = classifier.activation_map(level.image, grid)
         nearest = []
         for cells, starts, side, step in zip(
