@@ -17,10 +17,10 @@ def test_example_classifier_trains_saves_and_detects(tmp_path, monkeypatch, pyte
     monkeypatch.setitem(METHODS, *re.search('add `"(.*?)": "(.*?)"`', page).groups())
 
     random = np.random.default_rng(0)
-    thing = random.integers(0, 256, (20, 30), dtype=np.uint8)
-    negatives = random.integers(0, 256, (40, 20, 30), dtype=np.uint8)
+    thing = random.integers(0, 256, (30, 40), dtype=np.uint8)
+    negatives = random.integers(0, 256, (40, 30, 40), dtype=np.uint8)
     image = random.integers(0, 256, (60, 90), dtype=np.uint8)
-    image[10:30, 25:55] = thing
+    image[10:40, 25:65] = thing
     Detector(method="template").fit([thing] * 40, negatives).save(tmp_path / "model.npz")
-    found = load_model(tmp_path / "model.npz").detect(image, widths=(30, 30), threshold=0)
-    assert found.xyxy[0].tolist() == [25, 10, 55, 30]
+    found = load_model(tmp_path / "model.npz").detect(image, widths=(40, 40), threshold=0)
+    assert found.xyxy[0].tolist() == [25, 10, 65, 40]
