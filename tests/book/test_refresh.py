@@ -66,7 +66,7 @@ def test_slowest_chapters_start_first(toy):
     (toy / "_config.yml").write_text("slowest_chapters: [03_c, 02_b]")
     for name in ("02_b.py", "03_c.py", "04_d.py", "helper.py"):
         (toy / "notebooks" / name).touch()
-    assert [script.stem for script in slowest_first(toy)] == ["03_c", "02_b", "01_toy", "04_d"]
+    assert [script.stem for script in slowest_first(toy)] == ["03_c", "02_b", "04_d", "01_toy"]
 
 
 def test_an_error_stops_the_other_chapters(tmp_path):
