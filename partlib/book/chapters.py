@@ -37,7 +37,8 @@ def slowest_first(book: Path) -> list[Path]:
         raise PartlibError(f"{path}: cannot read the book's settings: {error}") from error
     rank = {name: place for place, name in enumerate(names)}
     # The rest go last to first, since the opening chapters are the lightest.
-    return sorted(find_chapters(book)[::-1], key=lambda script: rank.get(script.stem, len(rank)))
+    scripts = sorted(find_chapters(book), reverse=True)
+    return sorted(scripts, key=lambda script: rank.get(script.stem, len(rank)))
 
 
 def is_chapter(path: Path) -> bool:
