@@ -11,13 +11,13 @@ A table of windows has one row each, with the columns:
 - `activation`: SNoW's, from 0 to 1, and 0 if it is not accepted.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from partbook.bootstrap import Estimate, Unit, ratio
+from partbook.bootstrap import Estimate, Unit, from_weighted, image_weights, ratio
 from partlib.base.arrays import Gray, Ints
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.datasets.benchmark import Benchmark
@@ -98,17 +98,58 @@ def per_image(windows: pd.DataFrame, values: ArrayLike) -> np.ndarray:
     return np.bincount(windows["image"], np.asarray(values, float))
 
 
-def window_mean(tables: Iterable[pd.DataFrame], of: str, among: str, unit: Unit = "%") -> Estimate:
+def window_mean(
+    tables: Iterable[pd.DataFrame], of: str, among: str, unit: Unit = "%", per: str | None = None
+) -> Estimate:
     """The mean of one pandas expression over the windows where another holds, with its interval.
 
     `window_mean(one_table_per_seed, of="accepted", among="positive")` is a row of Table 7.
+    With `per`, the sum is divided by that expression's sum, not by the number of windows.
     """
     sums, counts = [], []
     for windows in tables:
         chosen = np.asarray(windows.eval(among))
         sums.append(per_image(windows, np.asarray(windows.eval(of)) * chosen))
-        counts.append(per_image(windows, chosen))
+        counts.append(per_image(windows, np.asarray(windows.eval(per)) * chosen if per else chosen))
     return ratio(sums, counts, unit)
+
+
+def separation(tables: Iterable[pd.DataFrame]) -> Estimate:
+    """The chance that a true positive window outscores a false one. A tie counts as half."""
+    chances = []
+    for windows in tables:
+        count, accepted = windows["image"].max() + 1, windows[windows["accepted"]]
+        true, false = accepted[accepted["positive"]], accepted[~accepted["positive"]]
+        images, activations = true["image"].to_numpy(), true["activation"].to_numpy()
+        # By the image of the negative window, then of the positive one.
+        wins, pairs = np.zeros((2, count, count))
+        for image, rivals in false.groupby("image")["activation"]:
+            ranked = np.sort(rivals)
+            beaten = ranked.searchsorted(activations) + ranked.searchsorted(activations, "right")
+            wins[image] = np.bincount(images, beaten / 2, count)
+            pairs[image] = np.bincount(images, minlength=count) * len(ranked)
+        weights = image_weights(int(count))
+        won, played = (((weights @ each) * weights).sum(axis=1) for each in (wins, pairs))
+        chances.append(won / played)
+    return from_weighted(chances)
+
+
+def totals(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The columns of Tables 6 and 7: each set's positive windows, then each set's negative ones."""
+    rows = {}
+    for kind, is_positive in (("Positive", True), ("Negative", False)):
+        for name, windows in tables.items():
+            chosen = windows[windows["positive"] == is_positive]
+            right = (chosen["accepted"] == is_positive).sum()
+            sums = chosen[["points", "parts"]].sum()
+            rows[f"{kind} {name}"] = {"windows": len(chosen), **sums, "right": right}
+    frame = pd.DataFrame.from_dict(rows, orient="index").rename_axis("kind")
+    return frame.assign(
+        points_per_window=frame.points / frame.windows,
+        parts_per_window=frame.parts / frame.windows,
+        matched=frame.parts / frame.points,
+        accuracy=frame.right / frame.windows,
+    )
 
 
 def _count_inside(points: Ints, grid: Grid, margin: int) -> Ints:
