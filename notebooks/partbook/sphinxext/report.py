@@ -8,6 +8,7 @@ from partbook.tables import markdown_table
 from partbook.verdicts import Verdict
 
 _PAPERS = {"paper": "2004, parts", "fusion": "2002, fusion"}
+_SIGNS = {Verdict.REPLICATED: "✓", Verdict.NOT_REPLICATED: "✗", Verdict.TOO_CLOSE: "?"}
 
 
 def verdict_counts(findings: Findings, paper: str | None = None) -> Counter[str]:
@@ -38,7 +39,8 @@ def claim_table(findings: Findings, paper: str) -> str:
         fields = record.fields
         measure = f"{claim.measure[0].upper()}{claim.measure[1:]}." if fields["ours"] else ""
         ours = _lines(*fields["ours"].split("; "), _small(measure), _small(fields["note"]))
-        verdict = _lines(link(f"**{fields['verdict']}**", record), _small(fields["rule"]))
+        outcome = f"{_SIGNS[Verdict(fields['verdict'])]} **{fields['verdict']}**"
+        verdict = _lines(link(outcome, record), _small(fields["rule"]))
         rows.append([stated, fields["theirs"], ours, verdict])
     table = markdown_table(["Claim", "Theirs", "Ours", "Verdict"], rows)
     return f"```{{table}}\n:class: claims\n\n{table}\n```"
