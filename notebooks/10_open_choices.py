@@ -35,6 +35,8 @@ crops, test_set = training_crops(), single_scale()
 detectors = train(Parts(), crops=crops)
 runs = run_all(detectors, test_set)
 ours, by_seed = estimate(runs), [each.evaluation.curve().best_f_measure for each in runs]
+
+# %% tags=["hide-input"]
 say(f"""
     With our choices the best F-measure is {ours}. The brackets hold a 95% interval, found by
     redrawing the test images with replacement. A difference is measured on the same redraws for
@@ -104,7 +106,7 @@ change = {name: estimate(each) - ours for name, each in results.items()}
 # %% [markdown]
 # ## What each is worth
 
-# %%
+# %% tags=["hide-input"]
 open_choices = sorted(
     [*choices, "middle of plateau", "equals never rule out"], key=lambda name: change[name].value
 )
@@ -116,7 +118,7 @@ lower.set(title="The paper's own ablations")
 caption("What one changed choice does to the best F-measure on test set I.")
 table({name: {"change": change[name]} for name in [*open_choices, *ablations]}, index="Variant")
 
-# %%
+# %% tags=["hide-input"]
 largest = min(ablations, key=lambda name: change[name].value)
 larger = [name for name in open_choices if change[name].value < change[largest].value]
 unclear = [name for name in open_choices if change[name].low <= 0 <= change[name].high]
@@ -139,7 +141,7 @@ say(f"""
 # least 6 pixels from every edge. In a test image there are pixels beyond the window. Counting
 # parts by their centres lets in a rim that training never saw.
 
-# %%
+# %% tags=["hide-input"]
 classifier = part_classifier(detectors[0])
 (height, width), margin = classifier.window_, classifier.margin
 core = (height - 2 * margin) * (width - 2 * margin)
@@ -158,6 +160,8 @@ say(f"""
 # %%
 middles = run_rules({"middle": rules["middle of plateau"]}, trained["inside by centre"], test_set)
 recentred = estimate(middles["middle"]) - ours
+
+# %% tags=["hide-input"]
 say(f"""
     Is the loss one of recognition or of position? If we count by centres *and* report the middle
     of the plateau, which the rim does not move, the change is {recentred} instead of
@@ -184,7 +188,7 @@ for three in zip(*(results[f"{name} of plateau"] for name in positions), strict=
         pieces.append([each.found[image].xyxy[car >= 0] - truth[car[car >= 0]] for each in three])
 offsets = dict(zip(positions, np.concatenate(pieces, axis=1), strict=True))
 
-# %%
+# %% tags=["hide-input"]
 _, axes = plt.subplots(2, 2, figsize=(WIDTH, 4.6))
 for axis, (size, way) in enumerate([(width, "to the right"), (height, "downwards")]):
     upper, lower = axes[:, axis]
@@ -199,7 +203,7 @@ axes[1, 0].legend(loc="upper left")
 caption("""Above, where parts lie in the training cars. Below, the error of the window at the start,
     middle and end of a plateau. The grey band is what the criterion allows along that axis.""")
 
-# %%
+# %% tags=["hide-input"]
 table(
     {
         name: {
@@ -254,8 +258,8 @@ say(f"""
 # nearly every alternative is a loss, as it would be around a point chosen on the same images.
 # Read it as how much each choice *matters*, and not as proof that ours is best.
 #
-# One open choice exists only there: how the neighbourhood of suppression scales from level to
-# level. [The next chapter](11_open_question.ipynb) measures it, and
+# One open choice arises only in test set II: how the neighbourhood of suppression scales across
+# levels. [The next chapter](11_open_question.ipynb) measures it, and
 # [the one after](12_disagreements.ipynb) does the same for the settings of SNoW.
 #
 # ## Things to try

@@ -66,7 +66,7 @@ theirs = {
     for name in test_sets
 }
 
-# %%
+# %% tags=["hide-input"]
 sources = {"The paper": theirs, "Ours": ours}
 rows = {f"{who}, set {name}": each[name] for who, each in sources.items() for name in test_sets}
 table(rows, index="Positive windows")
@@ -98,6 +98,8 @@ bands = {
 by_fit = {name: window_mean(fitted, "accepted", among=band) for name, band in bands.items()}
 rows = {n: {"windows": len(fitted[0].query(bands[n])), "accepted": by_fit[n]} for n in bands}
 table(rows, index="The window is")
+
+# %% tags=["hide-input"]
 say(f"""
     Scale matters a little. With only the well-fitting windows, acceptance would be
     {by_fit["within 8%"].short} instead of {ours["II"]["accepted"].short}, which is about all of
@@ -124,6 +126,8 @@ for name, test_set in test_sets.items():
             for left, top, right, bottom in boxes.clip(0).astype(int)
         ]
     )
+
+# %% tags=["hide-input"]
 say(f"""
     It averages {contrast["I"]:.0f} in set I and {contrast["II"]:.0f} in set II, whose cars are
     therefore no paler.
@@ -149,7 +153,7 @@ for name, retouch in damage.items():
     spoiled[f"set I, {name}"] = summary(survey(retouched(detectors, retouch), "I"))
 table(spoiled, index="Positive windows")
 
-# %%
+# %% tags=["hide-input"]
 _, ax = plt.subplots(figsize=(6.2, 4))
 groups = {
     "ours": (ours, {"marker": "o", "color": BLUE}),
@@ -167,7 +171,7 @@ ax.yaxis.set_major_formatter(PercentFormatter(1))
 ax.legend(loc="upper left", edgecolor="0.7")
 caption("Damage lowers acceptance by taking parts away. The paper's set II kept its parts.")
 
-# %%
+# %% tags=["hide-input"]
 target = theirs["II"]
 closest = min(spoiled, key=lambda n: abs(spoiled[n]["accepted"].value - target["accepted"].value))
 alike = spoiled["set II, nearest pixel"]
@@ -186,7 +190,7 @@ say(f"""
 # The classifier never sees pixels or scales, only parts. So the paper's Table 6, which counts
 # parts, and its Table 7, which counts decisions, should tell one story. Here they are together.
 
-# %%
+# %% tags=["hide-input"]
 is_positive = table_7.index.str.startswith("Positive")
 accepted = table_7.accuracy.where(is_positive, 1 - table_7.accuracy)
 together = table_6[["parts_per_window"]].assign(accepted=accepted)
@@ -239,7 +243,7 @@ rows = {
 }
 table(rows, formats=".1f", index="Decisions")
 
-# %%
+# %% tags=["hide-input"]
 say(f"""
     By its Table 7, the paper's classifier has an odds ratio of {odds["The paper, set II"]:.1f} on
     set II. Merely counting parts gives {odds["Three or more parts, set II"]:.1f}, and our decisions
@@ -290,7 +294,7 @@ rows = {
 }
 table(rows, index="Suppression on set II")
 
-# %%
+# %% tags=["hide-input"]
 their_thresholds = published["suppression"].index
 coarse = np.mean(
     [max(run.evaluation.at(t).f_measure for t in their_thresholds) for run in suppression["ours"]]
@@ -345,6 +349,8 @@ counts = {
     "truncated": window_labels(detectors[0], in_integers).positive.sum(),
     "theirs": table_6.windows["Positive test II"],
 }
+
+# %% tags=["hide-input"]
 say(f"""
     Rounding gives {counts["rounded"]:,} positive windows and truncating {counts["truncated"]:,},
     against the paper's {counts["theirs"]:,}. The difference, at most

@@ -55,7 +55,7 @@ runs = {key: run_all(each, test_set) for key, each in detectors.items()}
 f_measure = {key: estimate(each) for key, each in runs.items()}
 gain = {name: f_measure[name, "clustered"] - f_measure[name, "unclustered"] for name in conditions}
 
-# %%
+# %% tags=["hide-input"]
 plot_intervals(gain, "Gain in best F-measure")
 caption("What clustering is worth on test set I.")
 rows = {
@@ -64,7 +64,7 @@ rows = {
 }
 table(rows, formats=".1%", index="Condition")
 
-# %%
+# %% tags=["hide-input"]
 with_it, without = (
     np.array([run.evaluation.curve().best_f_measure for run in runs["as in the paper", kind]])
     for kind in vocabularies
@@ -149,7 +149,7 @@ for name, each in learners.items():
 theirs = {kind: exact(published_table("Table 7").accuracy[kind], "%") for kind in kinds}
 table({"the paper": theirs} | accuracy, index="Classified rightly")
 
-# %%
+# %% tags=["hide-input"]
 ours, target = accuracy["ours"]["Negative train"], theirs["Negative train"]
 empty = np.mean([is_empty[~is_car].mean() for _, is_car, is_empty in training_sets])
 negatives = {name: row["Negative train"].short for name, row in accuracy.items()}
@@ -188,7 +188,7 @@ rows = {
 }
 table(rows, formats={"mean distance, points": ".1f"}, index="Reading")
 
-# %%
+# %% tags=["hide-input"]
 best = min(distance, key=distance.get)
 say(f"""
     **The closest reading is *{best}***, at {distance[best]:.1f} points from the paper's four
