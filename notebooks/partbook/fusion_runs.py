@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from partbook.bootstrap import Estimate, estimate
 from partbook.experiments import Run, run
@@ -43,7 +44,10 @@ def _once_per_image(compute: Callable[[Gray, Grid], Result]) -> Callable[[Gray, 
 
 def run_each(classifiers: Mapping[str, Classifier], benchmark: Benchmark) -> dict[str, Run]:
     """Each fitted classifier's run, by suppression."""
-    return {name: run(Detector.from_fitted(each), benchmark) for name, each in classifiers.items()}
+    with threadpool_limits(1, "blas"):  # threads gain nothing here, and stall on a busy machine
+        return {
+            name: run(Detector.from_fitted(each), benchmark) for name, each in classifiers.items()
+        }
 
 
 def by_name(seeds: list[dict[str, Run]]) -> dict[str, list[Run]]:

@@ -57,7 +57,10 @@ class Combiner(Estimator):
         if self.degree == 1:
             first, second = first[first == 0], second[first == 0]
         terms = inputs[:, first] * inputs[:, second]
-        model = self._linear_model().fit(terms, labels, sample_weight=sample_weight)
+        weights = np.ones(len(terms)) if sample_weight is None else np.asarray(sample_weight, float)
+        if self.learner == "logistic":  # scikit-learn's versions disagree on the penalty's name
+            weights = weights / self.penalty
+        model = self._linear_model().fit(terms, labels, sample_weight=weights)
         form = np.zeros((size, size))
         form[0, 0], form[first, second] = model.intercept_[0], model.coef_[0]
         self.form_ = form / np.outer(spread, spread)
@@ -67,7 +70,7 @@ class Combiner(Estimator):
         from sklearn.linear_model import LogisticRegression, Perceptron
 
         if self.learner == "logistic":
-            return LogisticRegression(C=1 / self.penalty, solver="newton-cholesky", tol=1e-8)
+            return LogisticRegression(solver="newton-cholesky", tol=1e-8)
         if self.learner != "perceptron":
             raise PartlibError(f"the learner must be 'perceptron' or 'logistic': {self.learner!r}")
         return Perceptron(max_iter=self.epochs, tol=None, random_state=self.random_state)

@@ -37,8 +37,12 @@ def rejected_as_zero(activations: Floats) -> Floats:
 
 def crop_activations(members: Sequence[Classifier], crops: Gray) -> Floats:
     """What γ is given for each prepared crop, shape `(n, members)`."""
+    from threadpoolctl import threadpool_limits
+
     grid = members[0].grid(crops[0])
-    return rejected_as_zero(np.array([member_maps(members, crop, grid)[0, 0] for crop in crops]))
+    with threadpool_limits(1, "blas"):  # many small products, which threads only slow down
+        activations = [member_maps(members, crop, grid)[0, 0] for crop in crops]
+    return rejected_as_zero(np.array(activations))
 
 
 @dataclass(kw_only=True, eq=False)

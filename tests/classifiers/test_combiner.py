@@ -52,6 +52,15 @@ def test_logistic_regression_gives_log_odds_and_heeds_weights():
     assert combiner.form_[0] == pytest.approx([2, 0.5, -1], abs=0.06)
 
 
+def test_a_higher_penalty_gives_smaller_weights():
+    points = cloud()
+    light, heavy = (
+        Combiner(degree=1, learner="logistic", penalty=penalty).fit(points, points[:, 0] > 0)
+        for penalty in (1, 100)
+    )
+    assert 0 < heavy.form_[0, 1] < light.form_[0, 1] / 2
+
+
 def test_a_member_that_never_speaks_does_no_harm():
     points = np.array([[-2.0, 0], [-1, 0], [1, 0], [2, 0]])
     assert list(Combiner().fit(points, [0, 0, 1, 1])(points) > 0) == [False, False, True, True]

@@ -14,7 +14,7 @@ Kind = Literal["infomax", "fastica", "pca", "rotated", "random"]
 
 # A long memory, and damped steps (`lambda_min`). With picard's defaults, the search wanders
 # enough to amplify a change in the input's last bit by a factor of up to 10⁹.
-_SEARCH = {"m": 20, "tol": 1e-6, "max_iter": 2000}
+_SEARCH = {"lambda_min": 0.3, "m": 20, "tol": 1e-6, "max_iter": 2000}
 _PIXELS_PER_COMPONENT = 10  # pixels are ICA's samples, and with fewer it has nothing to go on
 
 
@@ -45,7 +45,7 @@ def independent_components(
     start = _random_rotation(len(white), rng)
     # FastICA's contrast is the same, but it keeps the sources uncorrelated. Picard reaches a fixed
     # point of FastICA by a far steadier path than FastICA's own iteration.
-    options = {"ortho": not infomax, "extended": False, "lambda_min": 0.3 if infomax else 0.1}
+    options = {"ortho": not infomax, "extended": False}
     with warnings.catch_warnings(record=True) as complaints:
         warnings.filterwarnings("always", "Picard did not converge")
         sources = picard(white, whiten=False, w_init=start, **options, **_SEARCH)[2]

@@ -27,11 +27,14 @@ class IcaClassifier(SignedClassifier):
     boosting_: AdaBoost = learned()
 
     def _fit(self, positives: Gray, negatives: Gray) -> None:
+        from threadpoolctl import threadpool_limits
+
         vars(self).pop("correlator", None)
         self.basis_ = replace(self.basis, random_state=self.random_state).fit(positives)
-        features = np.concatenate([self.basis_.features(crops) for crops in (positives, negatives)])
-        labels = np.arange(len(features)) < len(positives)
-        self.boosting_ = replace(self.boosting).fit(features, labels)
+        labels = np.arange(len(positives) + len(negatives)) < len(positives)
+        with threadpool_limits(1, "blas"):  # many small products, which threads only slow down
+            features = [self.basis_.features(crops) for crops in (positives, negatives)]
+            self.boosting_ = replace(self.boosting).fit(np.concatenate(features), labels)
         if len(self.boosting_.votes_) == 0:
             raise PartlibError("no feature tells the positive crops from the negative ones")
 
