@@ -234,6 +234,9 @@ the axes point. Against ICA, PCA scores {change["PCA"].short} and a random rotat
 {change["64 components"].short}; twice the rounds give {change["400 rounds"].short}.""")
 
 # %% [markdown]
+# The intervals cover the choice of test images, and not that of seeds. ICA has many solutions of
+# almost equal merit, so small differences can change sign with the ones that it happens to reach.
+#
 # The numbers of components and rounds first came from a trial that was scored on test set I, which
 # flatters the result a little. We kept them after a check on validation scenes, which [the next
 # chapter](21_fusion.ipynb) describes. More components cost time, and make ICA's search sensitive to
