@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from partlib.evaluation.matching import evaluate
     from partlib.formats.found import read_detections
     from partlib.formats.labels import Labels, read_labels
+    from partlib.plots.explanation import explain
 
 __all__ = [
     "Detections",
@@ -22,6 +23,7 @@ __all__ = [
     "Scene",
     "detect_files",
     "evaluate",
+    "explain",
     "load_model",
     "read_detections",
     "read_image",
@@ -34,6 +36,7 @@ _HOMES = {
     "PartlibError": "base.errors",
     "Scene": "base.scenes",
     "evaluate": "evaluation.matching",
+    "explain": "plots.explanation",
     "load_model": "detectors.detector",
     "read_image": "base.images",
     "Labels": "formats.labels",

@@ -1,7 +1,7 @@
 """The detector to beat: OpenCV's HOG descriptor under a linear SVM."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -32,13 +32,22 @@ class HogPeer:
         self.hog_.setSVMDetector(np.append(svm.coef_, svm.intercept_).astype(np.float32))
         return self
 
-    def detect(self, image: Gray, widths: tuple[float, float], threshold: float = 0) -> Detections:
+    def detect(
+        self,
+        image: Gray,
+        widths: tuple[float, float],
+        threshold: float = 0.5,
+        search: str = "suppression",
+    ) -> Detections:
         """As `Detector.detect`. The score is the logistic of the SVM's, so 0.5 is its boundary."""
+        if search != "suppression":
+            raise ValueError("the peer has no parts to eliminate")
+        cv2.setNumThreads(1)
         boxes, margins = [np.empty((0, 4))], [np.empty(0)]
         width = 100 * 1.1 ** round(np.log(widths[0] / 100) / np.log(1.1))
         while width <= widths[1]:
             scale = 100 / width
-            level = image
+            level: Any = image
             if scale != 1:
                 level = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             if level.shape[0] < 40 or level.shape[1] < 96:

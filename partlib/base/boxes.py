@@ -30,6 +30,11 @@ def sizes(boxes: Floats) -> Floats:
     return boxes[:, 2:] - boxes[:, :2]
 
 
+def areas(boxes: Floats) -> Floats:
+    """The area of each box."""
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
 def from_centres(centre: Floats, size: Floats) -> Floats:
     """The boxes that have these centres and sizes."""
     return np.concatenate([centre - size / 2, centre + size / 2], axis=1)
@@ -39,7 +44,8 @@ def intersection(first: Floats, second: Floats) -> Floats:
     """The area shared by every pair, shape `(len(first), len(second))`."""
     low = np.maximum(first[:, None, :2], second[None, :, :2])
     high = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    return np.maximum(high - low, 0).prod(axis=2)
+    extent = np.maximum(high - low, 0)
+    return extent[..., 0] * extent[..., 1]
 
 
 def iou(first: Floats, second: Floats) -> Floats:
@@ -49,8 +55,7 @@ def iou(first: Floats, second: Floats) -> Floats:
     array([[0.5]])
     """
     shared = intersection(first, second)
-    union = sizes(first).prod(axis=1)[:, None] + sizes(second).prod(axis=1) - shared
-    return np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)
+    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-300)
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,6 +61,26 @@ def bilinear(image: Gray, x0: float, y0: float, x1: float, y1: float, shape: Sha
     return result
 
 
+@kernel
+def tilted(image: Gray, angle: float) -> Gray:
+    """The image turned about its centre by `angle` radians, with edge pixels repeated outside."""
+    height, width = image.shape
+    cos, sin = int(np.cos(angle) * 65536), int(np.sin(angle) * 65536)
+    result = np.empty_like(image)
+    for y in range(height):
+        for x in range(width):
+            across, down = 2 * x - width + 1, 2 * y - height + 1  # in half pixels from the centre
+            u = ((cos * across - sin * down) >> 9) + 128 * (width - 1)
+            v = ((sin * across + cos * down) >> 9) + 128 * (height - 1)
+            left, right = divmod(min(max(u, 0), 256 * (width - 1)), 256)
+            top, lower = divmod(min(max(v, 0), 256 * (height - 1)), 256)
+            beside, below = min(left + 1, width - 1), min(top + 1, height - 1)
+            first = (256 - right) * image[top, left] + right * image[top, beside]
+            second = (256 - right) * image[below, left] + right * image[below, beside]
+            result[y, x] = ((256 - lower) * first + lower * second + 32768) >> 16
+    return result
+
+
 class Resampler:
     """Cuts boxes from one image at any size, halving the image as needed and only once."""
 

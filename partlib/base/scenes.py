@@ -24,3 +24,16 @@ class Scene:
         object.__setattr__(self, "image", to_gray(self.image))
         object.__setattr__(self, "boxes", as_boxes(self.boxes))
         object.__setattr__(self, "ignored", as_boxes(self.ignored))
+
+    def mirrored(self) -> "Scene":
+        """The scene with left and right exchanged."""
+        width = self.image.shape[1]
+        boxes, ignored = (
+            each[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0]
+            for each in (self.boxes, self.ignored)
+        )
+        return Scene(self.image[:, ::-1], boxes, ignored)
+
+    def transposed(self) -> "Scene":
+        """The scene with rows and columns exchanged."""
+        return Scene(self.image.T, self.boxes[:, [1, 0, 3, 2]], self.ignored[:, [1, 0, 3, 2]])

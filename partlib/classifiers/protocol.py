@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from partlib.base.equalization import equalize
 from partlib.base.errors import PartlibError
 from partlib.base.estimator import Estimator, learned
 from partlib.base.images import to_crops
+from partlib.base.progress import report
 from partlib.base.scenes import Scene
 from partlib.classifiers.sampling import background_crops, hardest_crops, object_crops, with_mirrors
 from partlib.search.elimination import ErasableMap
@@ -59,21 +60,28 @@ class Classifier(Estimator, ABC):
         if len(positives) == 0 or len(negatives) == 0:
             raise PartlibError("training needs both positive and negative crops")
         crops = self.prepare_crops([*positives, *negatives])
-        self.window_ = crops.shape[1], crops.shape[2]
-        classes = crops[: len(positives)], crops[len(positives) :]
-        self._fit(*(with_mirrors(each) if self.mirror else each for each in classes))
+        return self.fit_prepared(crops[: len(positives)], crops[len(positives) :])
+
+    def fit_prepared(self, positives: Gray, negatives: Gray) -> Self:
+        """`fit` for crops that are prepared already, or were cut from a prepared image."""
+        self.window_ = positives.shape[1], positives.shape[2]
+        self._fit(*(with_mirrors(each) if self.mirror else each for each in (positives, negatives)))
         return self
 
     def fit_scenes(self, scenes: Sequence[Scene], window: Shape) -> Self:
         """Learn from labelled images: first against random background, then against mistakes."""
         rng = np.random.default_rng(self.random_state)
-        positives = object_crops(scenes, window, rng)
+        # Whole images are prepared, as in detection, so that crops keep their true contrast.
+        scenes = [replace(scene, image=self.prepare(scene.image)) for scene in scenes]
+        positives = np.array(object_crops(scenes, window, rng))
         negatives = background_crops(scenes, window, len(positives), rng)
-        self.fit(positives, negatives)
-        mistakes = hardest_crops(
+        self.fit_prepared(positives, np.array(negatives))
+        report("finding its mistakes", 0.4)
+        negatives += hardest_crops(
             scenes, window, len(positives), lambda image: self.search(self.levels(image)), rng
         )
-        return self.fit(positives, [*negatives, *mistakes])
+        report("learning from them", 0.7)
+        return self.fit_prepared(positives, np.array(negatives))
 
     def levels(self, image: Gray, widths: Widths | None = None) -> Iterator[Level]:
         """The prepared image at every scale that objects of these widths call for.

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from partlib.base.arrays import Bools, Floats, Gray, Shape
-from partlib.base.boxes import centres, from_centres, intersection, iou, sizes
+from partlib.base.boxes import areas, centres, from_centres, intersection, iou, sizes
 from partlib.base.errors import PartlibError
 from partlib.base.resampling import Resampler
 from partlib.base.scenes import Scene
 from partlib.search.suppression import Neighbourhood, suppress
 
+NO_BACKGROUND = "the boxes leave no background to learn from; add images without objects"
+
 _CROPS = 300, 1000  # few objects are repeated with jitter up to the first; many are cut to the last
-_MINING_PIXELS = 8_000_000
+_MINING_PIXELS = 4_000_000
 
 
 def with_mirrors(crops: Gray) -> Gray:
@@ -30,7 +32,7 @@ def is_background(boxes: Floats, scene: Scene, overlap: float = 0.35) -> Bools:
     """Which boxes frame no object and keep clear of the scene's ignored regions."""
     clear = iou(boxes, scene.boxes).max(axis=1, initial=0) < overlap
     if len(scene.ignored):
-        covered = intersection(boxes, scene.ignored).max(axis=1) / sizes(boxes).prod(axis=1)
+        covered = intersection(boxes, scene.ignored).max(axis=1) / areas(boxes)
         clear &= (covered < 0.5) & (iou(boxes, scene.ignored).max(axis=1) < 0.25)
     return clear
 
@@ -69,9 +71,7 @@ def background_crops(
     for scene in scenes:
         crops += cut(scene.image, random_windows(scene, window, each, rng), window)
     if not crops:
-        raise PartlibError(
-            "the boxes leave no background to learn from; add images without objects"
-        )
+        raise PartlibError(NO_BACKGROUND)
     return _at_most(crops, count, rng)
 
 

@@ -60,7 +60,7 @@ class Curve(Counts):
 
     @property
     def equal_error_recall(self) -> float:
-        """Recall where it equals precision: at as many detections as there are objects.
+        """Recall where it equals precision, at as many detections as there are objects.
 
         Tied scores are crossed in a straight line. A curve that ends sooner gives its last recall.
         """
@@ -69,6 +69,6 @@ class Curve(Counts):
 
     @property
     def average_precision(self) -> float:
-        """COCO's measure: the best precision at or past each of 101 recalls, averaged."""
+        """COCO's measure, the best precision at or past each of 101 recalls, averaged."""
         envelope = np.r_[np.maximum.accumulate(self.precision[::-1])[::-1], 0]
         return float(envelope[self.recall.searchsorted(np.linspace(0, 1, 101))].mean())

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from partlib.base.arrays import Bools, Floats, Ints
-from partlib.base.boxes import Detections, as_boxes, intersection, sizes
+from partlib.base.boxes import Detections, areas, as_boxes, intersection
 from partlib.base.errors import PartlibError
 from partlib.evaluation.criteria import UNACCEPTED, Criterion, Overlap
 from partlib.evaluation.curves import Counts, Curve
@@ -31,7 +31,7 @@ class Evaluation:
     """The verdict on every detection in a set of images."""
 
     matches: list[Ints]
-    """Per image and detection: the index of its true box, `FALSE` or `IGNORED`."""
+    """Per image and detection, the index of its true box, `FALSE` or `IGNORED`."""
     objects: Ints
     """How many objects each image holds."""
     scores: Floats
@@ -69,7 +69,7 @@ def evaluate(
         found: Each image's detections.
         criterion: `Ellipse()`, `Ellipsoid()` or, if left out, `Overlap(0.5)`.
         ignored: Each image's regions in which a false detection does not count, provided
-            that at least half of it lies in one.
+            that half of it lies in one (with `Overlap`, its `least` share, as in COCO).
     """
     if len(truth) != len(found):
         raise PartlibError(f"truth for {len(truth)} images, but detections for {len(found)}")
@@ -80,8 +80,8 @@ def evaluate(
         taken[order] = match(detections.xyxy[order], true_boxes[image], criterion or Overlap())
         if ignored is not None:
             covered = intersection(detections.xyxy, as_boxes(ignored[image])).max(axis=1, initial=0)
-            half = sizes(detections.xyxy).prod(axis=1) / 2
-            taken[(taken == FALSE) & (covered > 0) & (covered >= half)] = IGNORED
+            enough = areas(detections.xyxy) * getattr(criterion, "least", 0.5)
+            taken[(taken == FALSE) & (covered > 0) & (covered >= enough)] = IGNORED
         matches.append(taken)
     verdicts = np.concatenate([np.empty(0, int), *matches])
     scores = np.concatenate([np.empty(0), *(detections.scores for detections in found)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from partlib.base.boxes import sizes
+from partlib.base.boxes import areas, sizes
 from partlib.base.errors import PartlibError
 from partlib.base.progress import report
 from partlib.base.resampling import Resampler
@@ -35,7 +35,7 @@ def _shrunk(scene: Scene) -> Scene:
         np.isfinite(scene.boxes).all() and (sizes(scene.boxes) > 0).all()
     ):
         raise PartlibError("every training image and box must have a width and a height")
-    smallest = sizes(scene.boxes).prod(axis=1).min(initial=np.inf)
+    smallest = areas(scene.boxes).min(initial=np.inf)
     scale = math.sqrt(max(_AMPLE_PIXELS / scene.image.size, _AMPLE_OBJECT_AREA / smallest))
     if scale >= 1:
         return scene

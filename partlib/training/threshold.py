@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from partlib.base.arrays import Floats
 from partlib.base.estimator import Estimator
 from partlib.evaluation.matching import Evaluation
 
-UNVALIDATED_THRESHOLD = 0.5
+UNVALIDATED_THRESHOLD = 0.9
+_PRIOR_OBJECTS = 20  # it takes this many held-out objects to outweigh that value
 _EDGE = 1e-9
 
 
@@ -46,14 +49,21 @@ def choose_threshold(evaluation: Evaluation) -> float:
     """The middle, in log-odds, of the thresholds that come within a point of the best F-measure.
 
     The best threshold itself sits on the edge of one example, where the next one falls off.
+    With few objects to go by, the choice leans toward `UNVALIDATED_THRESHOLD` inside that range.
     """
     curve = evaluation.curve()
     if curve.best_f_measure == 0:
         return UNVALIDATED_THRESHOLD
-    scores = np.clip(curve.thresholds, _EDGE, 1 - _EDGE)
-    log_odds = np.log(scores / (1 - scores))
+    log_odds = _log_odds(curve.thresholds)
     # Each count holds down to the next score; the last one, down to a clear "no".
     log_odds = np.append(log_odds, -abs(log_odds[-1]))
     good = np.flatnonzero(curve.f_measure >= curve.best_f_measure - 0.01)
-    middle = (log_odds[good[0]] + log_odds[good[-1] + 1]) / 2
-    return float(1 / (1 + np.exp(-round(middle, 2))))
+    high, low = log_odds[good[0]], log_odds[good[-1] + 1]
+    usual = np.clip(_log_odds(UNVALIDATED_THRESHOLD), low, high)
+    chosen = np.average([(low + high) / 2, usual], weights=[curve.objects, _PRIOR_OBJECTS])
+    return float(1 / (1 + np.exp(-round(chosen, 2))))
+
+
+def _log_odds(scores: ArrayLike) -> Floats:
+    inside = np.clip(scores, _EDGE, 1 - _EDGE)
+    return np.log(inside / (1 - inside))

@@ -20,6 +20,13 @@ _QUIET = 2.0 * CELL**2  # a gradient of 2 grey levels is as likely noise as an e
 _UNIT = 21.0  # a cell holds at most 9 times its surroundings' mean, so values end at 3 * 21
 
 
+def cell_planes(image: Gray) -> Floats:
+    """The channels of a whole image in the plain shape `(8, rows, cols)`."""
+    rows, cols = image.shape[0] // CELL, image.shape[1] // CELL
+    flat = cell_channels(image, (0, 0), (rows, cols))[:, : rows * (cols + 1)]
+    return flat.reshape(CHANNELS, rows, cols + 1)[:, :, :cols]
+
+
 @kernel
 def cell_channels(image: Gray, corner: Shape, cells: Shape) -> Floats:
     """Whole numbers from 0 to 63 for the cells that start at pixel `corner`, a `(top, left)`.

@@ -15,8 +15,9 @@ from partlib.classifiers.cascade import practice
 from partlib.classifiers.cascade.alignment import corrected
 from partlib.classifiers.cascade.channels import CELL
 from partlib.classifiers.cascade.filters import SPAN, PartFilters, describe
-from partlib.classifiers.cascade.learning import learn_parts, learn_proposer, learn_verifier
+from partlib.classifiers.cascade.learning import learn_proposer, learn_verifier
 from partlib.classifiers.cascade.linear import Readout
+from partlib.classifiers.cascade.mining import ample_floor, floor_for
 from partlib.classifiers.cascade.template import OVERHANG, propose
 from partlib.classifiers.combiner import Combiner
 from partlib.classifiers.protocol import Classifier
@@ -32,13 +33,17 @@ class CascadeClassifier(Classifier):
 
     step: Shape = (CELL, CELL)
     mirror: bool = True
+    wear: bool = True
+    """Whether practice scenes get random blur, noise, changes of tone and occlusion."""
     parts: PartFilters = field(default_factory=PartFilters)
     combiner: Combiner = field(default_factory=lambda: Combiner(degree=1, learner="logistic"))
-    proposal_floor: float = -0.9
-    """Peaks of the template above this are verified. Its margin runs from -1 to 1."""
+    proposals: float = 300
+    """False proposals to allow per megapixel of practice scenes. More is slower and misses less."""
 
     proposer_: Readout = learned()
     """From a window's blocks: the template's score and four box corrections."""
+    floor_: float = learned()
+    """Every peak of the template above this is verified, however many there are."""
     parts_: PartFilters = learned()
     verifier_: Readout = learned()
     """From an aligned box's blocks and parts: a global score, a local one, four corrections."""
@@ -64,19 +69,22 @@ class CascadeClassifier(Classifier):
         window = self.window_
         if min(window) < SPAN * CELL:
             raise PartlibError(f"the window must be at least {SPAN * CELL} pixels on each side")
-        scenes = [practice.worn(scene, window, rng) for scene in scenes]
+        if self.wear:
+            scenes = [practice.worn(scene, window, rng) for scene in scenes]
         report("learning the template", 0.3)
         self.proposer_ = learn_proposer(scenes, window, rng)
+        floor = floor_for(self.proposals, scenes[::8], window, self.proposer_)
+        self.floor_ = max(floor, ample_floor(scenes, window, self.proposer_))
         report("learning the parts", 0.55)
-        self.parts_ = learn_parts(replace(self.parts), scenes, window, rng)
+        self.parts_ = replace(self.parts).fit(scenes, window, rng)
         report("learning to verify", 0.6)
         self.verifier_, self.combiner_ = learn_verifier(
-            scenes, window, self.proposer_, self.parts_, replace(self.combiner), rng
+            scenes, window, self.proposer_, floor, self.describe, replace(self.combiner), rng
         )
 
     def propose(self, image: Gray) -> tuple[Floats, Floats]:
         """The global stage: aligned boxes, and the template's score at each one's peak."""
-        return propose(image, self.window_, self.proposer_, self.proposal_floor)
+        return propose(image, self.window_, self.proposer_, self.floor_)
 
     def describe(self, image: Gray, boxes: Floats) -> Gray:
         """The blocks and the part responses of each box."""

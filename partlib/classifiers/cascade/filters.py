@@ -12,15 +12,17 @@ from partlib.base.arrays import Floats, Gray, Ints, Shape
 from partlib.base.estimator import Estimator, learned
 from partlib.base.kernel import kernel
 from partlib.base.lanes import LANES
-from partlib.base.resampling import bilinear
-from partlib.classifiers.cascade.channels import CELL, CHANNELS, cell_channels
+from partlib.base.resampling import Resampler, bilinear
+from partlib.base.scenes import Scene
+from partlib.classifiers.cascade.channels import CELL, CHANNELS, cell_channels, cell_planes
 from partlib.classifiers.cascade.template import block_count, crop_blocks
 
 SPAN = 3  # a part covers 3x3 cells
 REGION = 4  # and its best response is taken over 4x4 positions
 TAPS = CHANNELS * SPAN * SPAN
 
-_SAMPLES = 20_000
+_OBJECTS = 300
+_SAMPLES = 12_000
 _ROUNDS = 12
 _SHRINK = 1 / 16  # from a response to a feature that fits a byte
 
@@ -29,15 +31,19 @@ _SHRINK = 1 / 16  # from a response to a feature that fits a byte
 class PartFilters(Estimator):
     """The patterns that recur on the object: cluster centres of its whitened channel patches."""
 
-    banks: int = 1
+    banks: int = 2
     """How many sets of 32 parts to learn."""
 
     filters_: Floats = learned()
     """Shape `(banks, TAPS + 1, 32)`, whole numbers. The last tap is the part's offset."""
 
-    def fit(self, crops: Sequence[Gray], rng: np.random.Generator) -> Self:
-        """Learn from window-sized crops of the object."""
-        patches = np.concatenate([_patches(crop) for crop in crops])
+    def fit(self, scenes: Sequence[Scene], window: Shape, rng: np.random.Generator) -> Self:
+        """Learn from a sample of the scenes' objects."""
+        shown = [scene for scene in scenes if len(scene.boxes)]
+        drawn = (shown[index] for index in rng.permutation(len(shown))[:_OBJECTS])
+        crops = (Resampler(scene.image).cut(scene.boxes[0], window) for scene in drawn)
+        views = (sliding_window_view(cell_planes(crop), (CHANNELS, SPAN, SPAN)) for crop in crops)
+        patches = np.concatenate([view.reshape(-1, TAPS) for view in views])
         patches = patches[rng.integers(len(patches), size=_SAMPLES)].astype(float)
         mean = patches.mean(axis=0)
         variances, axes = np.linalg.eigh(np.cov(patches.T))
@@ -45,16 +51,11 @@ class PartFilters(Estimator):
         centres = _spherical_k_means((patches - mean) @ whitening, self.banks * LANES)
         filters = whitening @ centres.T
         filters = np.rint(filters * 63 / max(np.abs(filters).max(), 1e-9))
-        table = np.vstack([filters, np.rint(-mean @ filters)]).reshape(TAPS + 1, self.banks, LANES)
+        # A part counts as present from a little above its usual response.
+        offsets = np.rint(-mean @ filters - (patches @ filters).std(axis=0) / 2)
+        table = np.vstack([filters, offsets]).reshape(TAPS + 1, self.banks, LANES)
         self.filters_ = np.ascontiguousarray(table.transpose(1, 0, 2), np.float32)
         return self
-
-
-def _patches(crop: Gray) -> Floats:
-    rows, cols = crop.shape[0] // CELL, crop.shape[1] // CELL
-    planes = cell_channels(crop, (0, 0), (rows, cols))[:, : rows * (cols + 1)]
-    cells = planes.reshape(CHANNELS, rows, cols + 1)[:, :, :cols]
-    return sliding_window_view(cells, (CHANNELS, SPAN, SPAN)).reshape(-1, TAPS)
 
 
 def _spherical_k_means(points: Floats, count: int) -> Floats:

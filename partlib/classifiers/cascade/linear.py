@@ -52,7 +52,9 @@ def _read(features: Gray, weights: Floats, scales: Floats, biases: Floats) -> Fl
 
 def ridge(features: Gray, targets: Floats, penalty: float) -> Floats:
     """Least squares, shape `(features + 1, targets)`. `penalty` is in total feature variances."""
-    return _solve(*_moments(features, targets), penalty * _variance(features))
+    gram, moment = _empty_equations(features, targets)
+    _accumulate(gram, moment, features, targets, 1)
+    return _solve(gram, moment, penalty * _variance(features))
 
 
 def support_vector_machine(
@@ -66,7 +68,7 @@ def support_vector_machine(
     """
     signs, strength = np.where(labels, 1.0, -1.0)[:, None], penalty * _variance(features)
     inside = np.zeros(len(labels), bool)
-    gram, moment = _moments(features[:0], signs[:0])
+    gram, moment = _empty_equations(features, signs)
     coefficients = start
     for step in range(_NEWTON_STEPS):
         if coefficients is None:  # begin with a sample of each class
@@ -75,11 +77,10 @@ def support_vector_machine(
                 now[members[:: len(members) // 1000 + 1]] = True
         else:
             now = (signs * Readout.rounded(coefficients)(features) < 1).ravel()
-            if step > 0 and (now != inside).sum() <= inside.sum() // 100:
+            if step > 0 and (now != inside).sum() <= inside.sum() // 20:
                 break
         for change, rows in (1, now & ~inside), (-1, inside & ~now):
-            extra_gram, extra_moment = _moments(features[rows], signs[rows])
-            gram, moment = gram + change * extra_gram, moment + change * extra_moment
+            _accumulate(gram, moment, features[rows], signs[rows], change)
         inside, coefficients = now, _solve(gram, moment, strength)
     assert coefficients is not None
     return coefficients
@@ -89,20 +90,27 @@ def _variance(features: Gray) -> float:
     return float(features[:: len(features) // 2000 + 1].var(axis=0).sum()) + 1
 
 
-def _moments(features: Gray, targets: Floats) -> tuple[Floats, Floats]:
-    size = features.shape[1] + 1
-    gram, moment = np.zeros((size, size)), np.zeros((size, targets.shape[1]))
-    for start in range(0, len(features), _CHUNK):
-        chunk = features[start : start + _CHUNK]
-        rows = np.ones((len(chunk), size))
+def _accumulate(gram: Floats, moment: Floats, features: Gray, targets: Floats, sign: int) -> None:
+    """Add these examples to the normal equations, or take them away."""
+    # Single precision is twice as fast, and exact while sums stay under 2**24.
+    at_once = min(_CHUNK, 2**24 // int(features.max(initial=1)) ** 2)
+    for start in range(0, len(features), at_once):
+        chunk = features[start : start + at_once]
+        rows = np.ones((len(chunk), len(gram)), np.float32)
         rows[:, :-1] = chunk
-        gram += rows.T @ rows
-        moment += rows.T @ targets[start : start + _CHUNK]
-    return gram, moment
+        gram += (rows.T @ rows) if sign > 0 else -(rows.T @ rows)
+        moment += sign * (targets[start : start + at_once].T @ rows).T
+
+
+def _empty_equations(features: Gray, targets: Floats) -> tuple[Floats, Floats]:
+    size = features.shape[1] + 1
+    return np.zeros((size, size)), np.zeros((size, targets.shape[1]))
 
 
 def _solve(gram: Floats, moment: Floats, strength: float) -> Floats:
     from scipy.linalg import cho_factor, cho_solve
 
-    penalties = np.append(np.full(len(gram) - 1, strength), 1e-3)  # the bias is all but free
-    return cho_solve(cho_factor(gram + np.diag(penalties), check_finite=False), moment)
+    system = gram.copy()
+    system.flat[:: len(gram) + 1] += np.append(np.full(len(gram) - 1, strength), 1e-3)  # bias last
+    factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, moment, check_finite=False)

@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from PIL import Image
 
 from partlib.base import wear
-from partlib.base.arrays import Gray, Shape
+from partlib.base.arrays import Gray, Ints, Shape
 from partlib.base.boxes import centres, sizes
 from partlib.base.collage import collages, patchwork
-from partlib.base.resampling import Resampler
+from partlib.base.resampling import Resampler, tilted
 from partlib.base.scenes import Scene
 from partlib.classifiers.sampling import up_to_pixels
 
-_VIEWS_PER_OBJECT = 24
-_VIEWS = 500, 2200  # the fewest and most views of objects, whatever their number
-_BACKGROUND_PER_VIEW = 7000  # pixels
+_VIEWS_PER_OBJECT = 10
+_VIEWS = 450, 2200  # the fewest and most views of objects, whatever their number
+_BACKGROUND_PER_VIEW = 12_000  # pixels
 _SCALES = 1.0, 1.4  # of an object against the window: wider than one step of the pyramid
+_SURROUNDINGS = 0.8  # added to both sides of a close view, in shorter sides of the object
 _TILT = np.radians(9)
 
 
@@ -40,7 +40,7 @@ def from_scenes(
         scene, resampler = scenes[owner], Resampler(scenes[owner].image)
         for index in order[owners[order] == owner] - np.searchsorted(owners, owner):
             view = _close_view(scene, resampler, index, window, rng)
-            views.append(_mirrored(view) if mirror and rng.random() < 0.5 else view)
+            views.append(view.mirrored() if mirror and rng.random() < 0.5 else view)
     return views + list(_backgrounds(scenes, len(views) * _BACKGROUND_PER_VIEW, rng))
 
 
@@ -69,7 +69,7 @@ def worn(scene: Scene, window: Shape, rng: np.random.Generator) -> Scene:
     return Scene(image, boxes, ignored)
 
 
-def _view_order(objects: int, rng: np.random.Generator) -> np.ndarray:
+def _view_order(objects: int, rng: np.random.Generator) -> Ints:
     """Which object each view shows; all are shown equally often."""
     return np.resize(rng.permutation(objects), np.clip(objects * _VIEWS_PER_OBJECT, *_VIEWS))
 
@@ -80,46 +80,28 @@ def _close_view(
     """One object and its surroundings at about the window's size, slightly tilted and stretched."""
     size, centre = sizes(scene.boxes)[index], centres(scene.boxes)[index]
     zoom = np.sqrt(np.prod(window) / size.prod()) * np.exp(rng.uniform(*np.log(_SCALES)))
-    frame = np.ceil(zoom * (size + size.min())).astype(int)
+    frame = np.ceil(zoom * (size + _SURROUNDINGS * size.min())).astype(int)
     corner = centre - (frame / 2 + rng.uniform(-2, 2, 2)) / zoom
-    stretch = np.exp(rng.uniform(-0.05, 0.05)) ** np.array([1, -1])
-    border = int(frame.max() * np.sin(_TILT) / 2) + 2  # so that the tilt leaves no blank corner
-    reach = (frame / 2 + border) / zoom * stretch
-    middle, padded = corner + frame / 2 / zoom, frame + 2 * border
-    pixels = resampler.cut(np.r_[middle - reach, middle + reach], (int(padded[1]), int(padded[0])))
-    angle = np.degrees(_TILT) * rng.triangular(-1, 0, 1)
-    tilted = np.array(Image.fromarray(pixels).rotate(angle, Image.Resampling.BILINEAR))
-    boxes = (np.concatenate([scene.boxes, scene.ignored]) - np.tile(corner, 2)) * zoom
-    image = tilted[border:-border, border:-border]
-    return Scene(image, boxes[index], np.delete(boxes, index, axis=0))
-
-
-def _mirrored(scene: Scene) -> Scene:
-    width = scene.image.shape[1]
-    boxes, ignored = (
-        each[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0]
-        for each in (scene.boxes, scene.ignored)
-    )
-    return Scene(scene.image[:, ::-1], boxes, ignored)
+    stretch = np.exp(rng.uniform(-0.05, 0.05) * np.array([1, -1]))
+    middle, reach = corner + frame / 2 / zoom, frame / 2 / zoom * stretch
+    pixels = resampler.cut((*(middle - reach), *(middle + reach)), (int(frame[1]), int(frame[0])))
+    boxes = (np.concatenate([scene.boxes, scene.ignored]) - [*corner, *corner]) * zoom
+    image = tilted(pixels, _TILT * rng.triangular(-1, 0, 1))
+    return Scene(image, boxes[index], boxes[np.arange(len(boxes)) != index])
 
 
 def _backgrounds(scenes: Sequence[Scene], budget: int, rng: np.random.Generator) -> Iterator[Scene]:
-    """A turned object may or may not still be the object, so its box is ignored."""
+    """The scenes, then their quarter turns, mirror images and negatives, up to `budget` pixels.
+
+    A turned object may or may not still be the object, so its box is ignored.
+    """
     for turn in range(16):
         for scene in up_to_pixels(scenes, budget, rng):
             budget -= scene.image.size
             if turn:
                 hidden = np.concatenate([scene.boxes, scene.ignored])
                 scene = Scene(255 - scene.image if turn & 8 else scene.image, np.empty(0), hidden)
-                for step in 1, 2, 4:
-                    if turn & step:
-                        scene = _transposed(scene) if step == 4 else _flipped(scene, step == 1)
+                for _ in range(turn % 4):
+                    scene = scene.transposed().mirrored()
+                scene = scene.mirrored() if turn & 4 else scene
             yield scene
-
-
-def _transposed(scene: Scene) -> Scene:
-    return Scene(scene.image.T, scene.boxes[:, [1, 0, 3, 2]], scene.ignored[:, [1, 0, 3, 2]])
-
-
-def _flipped(scene: Scene, upside_down: bool) -> Scene:
-    return _transposed(_mirrored(_transposed(scene))) if upside_down else _mirrored(scene)

@@ -1,0 +1,79 @@
+"""Tests of a detector away from the database's small, clean, equalized pictures."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from skimage import data
+from sklearn.datasets import load_sample_image
+
+from partlib.base import wear
+from partlib.base.arrays import Floats, Gray
+from partlib.base.images import to_gray
+from partlib.base.scenes import Scene
+from partlib.classifiers.cascade.practice import worn
+from partlib.datasets.benchmark import Benchmark
+from partlib.datasets.validation import hold_out
+from partlib.evaluation.criteria import Overlap
+
+Change = Callable[[Gray, Floats, np.random.Generator], Gray]
+
+CHANGES: dict[str, Change] = {
+    "unchanged": lambda image, *_: image,
+    "gamma 0.4": lambda image, *_: wear.gamma(image, 0.4),
+    "gamma 2.5": lambda image, *_: wear.gamma(image, 2.5),
+    "contrast 15%": lambda image, *_: wear.contrast(image, 0.15),
+    "blur, σ 1.5 pixels": lambda image, *_: wear.blur(image, 1.5),
+    "noise, σ 20 levels": lambda image, _, rng: wear.noise(image, 20, rng),
+    "JPEG quality 10": lambda image, *_: wear.jpeg(image, 10),
+    "30% of each car hidden": lambda image, boxes, rng: wear.occlude(image, boxes, 0.3, rng),
+}
+
+_CAR_FREE = (
+    "astronaut", "brick", "camera", "chelsea", "clock", "coffee", "coins", "grass", "gravel",
+    "hubble_deep_field", "immunohistochemistry", "moon", "page", "retina", "rocket", "text",
+)  # fmt: skip
+
+
+def changed_sets(benchmark: Benchmark) -> dict[str, Benchmark]:
+    """The test set under each of `CHANGES`, and mirrored."""
+    sets = {}
+    for name, change in CHANGES.items():
+        rng, pairs = np.random.default_rng(0), zip(benchmark.images, benchmark.truth, strict=True)
+        sets[name] = replace(benchmark, images=[change(*pair, rng) for pair in pairs])
+    mirrors = [*map(Scene.mirrored, map(Scene, benchmark.images, benchmark.truth))]
+    images, truth = [each.image for each in mirrors], [each.boxes for each in mirrors]
+    return sets | {"mirrored": replace(benchmark, images=images, truth=truth)}
+
+
+def mosaic(benchmark: Benchmark, width: int = 1920, height: int = 1080) -> Benchmark:
+    """One frame that holds, in rows, as many of the set's images as fit, in order."""
+    frame, truth = np.full((height, width), 128, np.uint8), []
+    left = top = bottom = 0
+    for image, boxes in zip(benchmark.images, benchmark.truth, strict=True):
+        rows, cols = image.shape
+        if left + cols > width:
+            left, top = 0, bottom
+        if top + rows <= height:
+            frame[top : top + rows, left : left + cols] = image
+            truth.append(boxes + np.array([left, top, left, top]))
+            left, bottom = left + cols, max(bottom, top + rows)
+    return replace(benchmark, name="mosaic", images=[frame], truth=[np.concatenate(truth)])
+
+
+def car_free_photographs() -> dict[str, Gray]:
+    """Photographs that ship with scikit-image and scikit-learn, and show no car."""
+    pictures = {name: getattr(data, name)() for name in _CAR_FREE}
+    pictures["motorcycle"] = data.stereo_motorcycle()[0]
+    pictures |= {name: load_sample_image(f"{name}.jpg") for name in ("china", "flower")}
+    return {name: to_gray(picture) for name, picture in pictures.items()}
+
+
+def worn_validation(positives: Gray, negatives: Gray) -> tuple[Gray, Gray, Benchmark]:
+    """As `hold_out`, with cars of many sizes and every scene given random defects."""
+    kept_positives, kept_negatives, clean = hold_out(positives, negatives, 0, (0.9, 1.8), repeats=4)
+    rng, window = np.random.default_rng(0), (positives.shape[1], positives.shape[2])
+    scenes = [worn(scene, window, rng) for scene in map(Scene, clean.images, clean.truth)]
+    images, truth = [scene.image for scene in scenes], [scene.boxes for scene in scenes]
+    validation = replace(clean, images=images, truth=truth, criterion=Overlap())
+    return kept_positives, kept_negatives, validation

@@ -1,0 +1,120 @@
+"""A figure that says why the cascade reported a box."""
+
+from collections.abc import Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.patheffects import withStroke
+from numpy.typing import ArrayLike
+
+from partlib.base.arrays import Floats, Gray
+from partlib.base.errors import PartlibError
+from partlib.base.images import to_gray
+from partlib.classifiers.cascade.channels import CELL
+from partlib.classifiers.cascade.classifier import CascadeClassifier
+from partlib.classifiers.cascade.evidence import Evidence, weigh
+from partlib.detectors.detector import Detector
+
+_FOR, _AGAINST, _MARK = "#0072b2", "#d55e00", "#f0e442"
+_PARTS_SHOWN = 8
+_OUTLINE = [withStroke(linewidth=3, foreground="black")]
+
+
+def explain(
+    detector: Detector, image: ArrayLike, rank: int = 0, widths: Sequence[float] | None = None
+) -> Figure:
+    """Plot one detection with its global evidence, the parts that voted, and the fused score.
+
+    Args:
+        detector: A model of the `cascade` method.
+        image: As for `Detector.detect`.
+        rank: Which detection, counting from the best as 0. Those under the threshold count too.
+        widths: As for `Detector.detect`.
+    """
+    found = detector.detect(image, widths, threshold=0)
+    if not 0 <= rank < len(found):
+        raise PartlibError(f"there is no detection of rank {rank}: the image has {len(found)}")
+    evidence = evidence_for(detector, image, found.scores[rank], widths)
+    figure, axes = plt.subplots(2, 2, figsize=(7.5, 4.8), layout="constrained")
+    _show(axes[0, 0], to_gray(image), "The detection")
+    _frame(axes[0, 0], found.xyxy[rank])
+    _plot_sum(axes[0, 1], evidence, found.scores[rank])
+    _plot_blocks(axes[1, 0], evidence)
+    _plot_parts(axes[1, 1], evidence)
+    return figure
+
+
+def evidence_for(
+    detector: Detector, image: ArrayLike, score: float, widths: Sequence[float] | None = None
+) -> Evidence:
+    """The evidence behind the detection that got this score."""
+    classifier = detector.classifier_
+    if not isinstance(classifier, CascadeClassifier) or classifier.combiner_.degree != 1:
+        raise PartlibError("only a 'cascade' model with a linear combiner can be explained")
+    proposals = []
+    for level in detector.levels(image, widths):
+        scores = classifier.confidence(classifier.candidates(level.image)[1])
+        boxes, _ = classifier.propose(level.image)
+        proposals += [(abs(s - score), level.image, b) for s, b in zip(scores, boxes, strict=True)]
+    _, level_image, box = min(proposals, key=lambda proposal: proposal[0])
+    return weigh(classifier, level_image, box)
+
+
+def _show(ax: Axes, image: Gray, title: str) -> None:
+    ax.imshow(image, cmap="gray", vmin=0, vmax=255, extent=(0, image.shape[1], image.shape[0], 0))
+    ax.set_title(title)
+    ax.set_axis_off()
+
+
+def _frame(ax: Axes, box: Floats) -> None:
+    x0, y0, x1, y1 = box
+    ax.add_artist(
+        Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, ec=_MARK, path_effects=_OUTLINE)
+    )
+
+
+def _plot_sum(ax: Axes, evidence: Evidence, score: float) -> None:
+    terms = {
+        "blank window": evidence.prior,
+        "+ global": evidence.block_votes.sum(),
+        "+ parts": evidence.part_votes.sum(),
+        "= fused": evidence.activation,
+    }
+    values = np.array([*terms.values()])
+    starts = np.r_[0, values.cumsum()[:2], 0]
+    bars = ax.barh([*terms], values, left=starts, color=np.where(values > 0, _FOR, _AGAINST))
+    ax.bar_label(bars, [f"{value:+.1f}" for value in values], padding=3)
+    ax.axvline(0, color="0.3", lw=1, ls="-")
+    ax.use_sticky_edges = False
+    ax.margins(x=0.25)
+    ax.invert_yaxis()
+    ax.set(xlabel="Log-odds", title=f"Fused score {score:.4f}")
+
+
+def _plot_blocks(ax: Axes, evidence: Evidence) -> None:
+    _show(ax, evidence.crop // 2 + 127, "Global evidence: for (+), against (−)")
+    votes = evidence.block_votes
+    y, x = (np.indices(votes.shape) + 0.5) * 2 * CELL
+    size = 130 * np.abs(votes) / max(np.abs(votes).max(), 1e-9)
+    for chosen, marker, colour in (votes > 0, "+", _FOR), (votes < 0, "_", _AGAINST):
+        ax.scatter(x[chosen], y[chosen], size[chosen], colour, marker=marker, linewidths=2)
+
+
+def _plot_parts(ax: Axes, evidence: Evidence) -> None:
+    """Parts that answer in one place are shown as one, under the sum of their votes."""
+    _show(ax, evidence.crop, "Where parts voted most")
+    boxes, place = np.unique(evidence.part_boxes, axis=0, return_inverse=True)
+    votes = np.bincount(place.ravel(), evidence.part_votes)
+    shown: list[Floats] = []
+    for index in np.argsort(-votes, kind="stable"):
+        box = boxes[index]
+        apart = all(np.abs(box - other).max() >= box[2] - box[0] for other in shown)
+        if apart and votes[index] > 0 and len(shown) < _PARTS_SHOWN:
+            shown.append(box)
+            _frame(ax, box)
+            look = {"color": _MARK, "fontsize": 8, "ha": "center", "va": "center"}
+            x, y = (box[:2] + box[2:]) / 2
+            ax.text(x, y, f"{votes[index]:+.1f}", look, path_effects=_OUTLINE)
