@@ -161,7 +161,7 @@ caption("The four stages. Each takes what stands above it, and uses the stage to
 # or *too close to call*. [The chapter on evaluation](06_evaluation.ipynb) explains the error bars
 # behind the verdicts, and [the replication report](../book/report.md) collects them all.
 
-# %%
+# %% tags=["hide-input"]
 say(f"""**To keep in mind.** Test set I has only {counts.objects} cars, so a single car is
     {100 / counts.objects:g} points of recall. Small differences will need care.""")
 

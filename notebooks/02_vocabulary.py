@@ -166,7 +166,7 @@ caption("Fig. 3", f"The ten largest parts, which hold from {sizes[9]} to {sizes[
 part_counts = [each.vocabulary_.part_count for each in classifiers]
 claim("part_count", over_seeds(part_counts))
 
-# %%
+# %% tags=["hide-input"]
 say(f"""Our five vocabularies have {min(part_counts)} to {max(part_counts)} parts, where the paper's
     had {PAPER["parts"]}, so our patches merge a little less readily. Most parts were seen once, and
     some are scenery that happened to stand behind a car. Nothing is thrown away here: the

@@ -122,7 +122,7 @@ pairs = [feature_name(each) for each in features if each.relation != NO_RELATION
 say(f"**{len(alone)} part features:** {', '.join(alone)}")
 say(f"**{len(pairs)} relation features:** {', '.join(pairs)}")
 
-# %%
+# %% tags=["hide-input"]
 say(f"""That is the whole description: {len(features)} active features in place of {crop.size:,}
     pixels. The *feature vector* has a place for every feature that could occur, but since almost
     all are false, only the active ones are stored, each as an integer. A vector like that is called

@@ -183,7 +183,7 @@ for n in heaviest:
     rows[feature_name(features[n])] = {"net weight": net[n], **seen_in}
 table(rows, index="Feature")
 
-# %%
+# %% tags=["hide-input"]
 say(f"""Of the {len(features):,} linked features, {len(of_pairs):,} are relations, and
     {(net[of_pairs] > 0).mean():.0%} of those speak for a car. Cars repeat their arrangements, while
     clutter seldom makes the same pair twice. But the table shows that even the heaviest relations

@@ -173,7 +173,7 @@ caption(
     f"The best detection over all levels is {best.xyxy[0, 2] - best.xyxy[0, 0]:.0f} pixels wide."
 )
 
-# %%
+# %% tags=["hide-input"]
 say(f"""The price of not knowing the size is more chances to be wrong: this scene has
     {sum(each.size for each in maps):,} windows in its pyramid, against {maps[1].size:,} at its own
     scale, and still only {len(truth)} car.""")
@@ -181,8 +181,8 @@ say(f"""The price of not knowing the size is more chances to be wrong: this scen
 # %% [markdown]
 # ## Try it
 #
-# Call `suppress` with `classifier.neighbourhood._replace(width=3)`, which makes the neighbourhood
-# three windows wide. What becomes of the two cars?
+# Call `suppress` with the neighbourhood changed by `._replace(width=3)`, which makes it three
+# windows wide. What becomes of the two cars?
 #
 # <details><summary>Answer</summary>
 #

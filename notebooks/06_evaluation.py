@@ -242,7 +242,7 @@ caption(f"""Best F-measure on test set I, from {RESAMPLES:,} redrawn test sets. 
 # difference. A hard image is hard for both, so this *paired* interval is narrower than their own.
 # A difference of two percentages is given in *points*.
 
-# %%
+# %% tags=["hide-input"]
 finer = estimate(runs[fine])
 say(f"""With the finest step, best F-measure is {finer}, which overlaps {mean} widely. Yet the
     paired difference is {finer - mean}, which excludes zero: the finer step really is a little

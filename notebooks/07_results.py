@@ -5,7 +5,7 @@
 # four experiments: detection at one scale, two simpler detectors for comparison, the method with
 # pieces taken out, and detection over many scales.
 #
-# [The last chapter](06_evaluation.ipynb) defined the measures and intervals. In each plot, a bold
+# [The chapter before](06_evaluation.ipynb) defined the measures and intervals. In each plot, a bold
 # curve is seed 0 and the faint ones are the other four seeds. Some settings that the paper leaves
 # open were picked with test set I in view, which flatters our results on it a little;
 # [the chapter on open choices](10_open_choices.ipynb) says which.
@@ -88,15 +88,15 @@ claim("f_elimination_i", f_one["elimination"])
 claim("elimination_recall_i", recall["elimination"] - recall["suppression"])
 claim("searches_alike_i", f_one["elimination"] - f_one["suppression"])
 
-# %%
+# %% tags=["hide-input"]
 counts, row = one["elimination"][0].evaluation.at(0.2), published["elimination"].loc[0.2]
 seeds = [each.evaluation.curve().best_f_measure for each in one["suppression"]]
 say(f"""Around the best threshold, our tables are close to the paper's. They show a lucky seed,
     though: with suppression, seed 0 reaches {seeds[0]:.1%}, and the others {min(seeds[1:]):.1%} to
     {max(seeds[1:]):.1%}.
 
-    The tables part at the low end: at
-    a threshold of 0.2, elimination gives us {counts.correct} cars and {counts.false} false
+    Our tables and theirs differ most at the low end. At a threshold of 0.2,
+    elimination gives us {counts.correct} cars and {counts.false} false
     detections, and gave them {row["correct"]:.0f} and {row["false"]:.0f}. Our classifier rejects
     outright many windows that theirs accepted weakly, so our curves stop sooner.
     [A later chapter](12_disagreements.ipynb) looks into that.""")
@@ -185,7 +185,7 @@ caption(
 claim("beats_pixels", f_paper - f_pixels)
 claim("beats_neighbour", f_paper - f_neighbour)
 
-# %%
+# %% tags=["hide-input"]
 most = estimate(pixels, highest_recall), estimate(neighbour, highest_recall)
 say(f"""The paper calls both baselines poor. Ours are behind, but far from useless. SNoW on pixels
     runs out of recall: with no threshold it finds {most[0].short} of the cars, against
@@ -235,7 +235,7 @@ claim("relations_help", losses["no relations"])
 claim("clustering_helps", losses["no clustering"])
 claim("small_clusters_help", losses["no one-patch parts"])
 
-# %%
+# %% tags=["hide-input"]
 say(f"""Every piece helps, and none is vital. The paper singles out clustering, but here its removal
     ({losses["no clustering"].short}) costs about as much as that of the relations
     ({losses["no relations"].short}). The verdict is on the direction of the effect, not its size.
@@ -264,7 +264,7 @@ losses |= compare({f"threshold {name}": runs for name, runs in (lower | higher).
 claim("lower_threshold_hurts", {name: losses[f"threshold {name}"] for name in lower})
 claim("higher_threshold_hurts", {name: losses[f"threshold {name}"] for name in higher})
 
-# %%
+# %% tags=["hide-input"]
 say(f"""The paper's threshold has our highest mean too, but the top is flat. Going down to 0.60
     clearly hurts, with a loss of {losses["threshold 0.60"]}. The other three cannot be told from
     0.80 with {PAPER["cars_i"]} cars.""")
@@ -345,7 +345,7 @@ claim("elimination_recall_ii", recall["elimination"] - recall["suppression"])
 claim("searches_alike_ii", f_many["elimination"] - f_many["suppression"])
 claim("many_scales_harder", f_one["suppression"] - f_many["suppression"])
 
-# %%
+# %% tags=["hide-input"]
 leads = [100 * (f_many[each].value - published[each].f_measure.max()) for each in searches]
 say(f"""We come out *above* the paper here, by {leads[0]:.1f} points with suppression and
     {leads[1]:.1f} with elimination. A better number is no more a replication than a worse one, so

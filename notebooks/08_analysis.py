@@ -50,7 +50,7 @@ caption("Table 6", "Interest points and parts in each kind of window, the paper'
 table(ours[["windows", "points", "parts"]], theirs)
 table(ours[["points_per_window", "parts_per_window", "matched"]], theirs)
 
-# %%
+# %% tags=["hide-input"]
 say(f"""Windows overlap, so one interest point is counted many times. The last column is the share
     of the points that match a part. Our {ours.windows["Positive test II"]:,} positive windows in
     test set II are near the paper's {theirs.windows["Positive test II"]:,} but not equal to them;
@@ -107,7 +107,7 @@ claim("matched_in_positives", matched["positive"])
 claim("matched_in_negatives", matched["~positive"])
 claim("parts_alike", parts["test I"] - parts["train"])
 
-# %%
+# %% tags=["hide-input"]
 say(f"""The filter works in the direction that the paper describes: in test set I it passes
     {matched["positive"]["test I"].short} of the points in positive windows and
     {matched["~positive"]["test I"].short} in negative ones. But ours passes more of both at the
@@ -139,7 +139,7 @@ claim("accuracy_negative_train", rejects["train"])
 claim("accuracy_negative_i", rejects["test I"])
 claim("accuracy_negative_ii", rejects["test II"])
 
-# %%
+# %% tags=["hide-input"]
 say(f"""Here we differ most from the paper, in two ways. The figures are means of five seeds;
     seed 0, in the table, accepts more windows of both kinds than the mean.
 
@@ -186,7 +186,7 @@ table({n: {kinds[0]: true[n], kinds[1]: false[n], "separation": apart[n]} for n 
 claim("confidence_drop", true["test I"] - true["test II"])
 claim("separation_drop", apart["test I"] - apart["test II"])
 
-# %%
+# %% tags=["hide-input"]
 odds = {name: (~each.positive).sum() / each.positive.sum() for name, each in accepted.items()}
 say(f"""Window for window, then, our classifier is nearly as good on test set II as on test set I.
     What changes is the competition. For each true positive there are {odds["test I"]:.1f} false

@@ -51,7 +51,7 @@ for name, (key, ours) in results.items():
     rows[name] = {"theirs": theirs, "ours": str(ours), "verdict": str(verdict(key, ours))}
 table(rows, index="Best F-measure")
 
-# %%
+# %% tags=["hide-input"]
 say(f"""The central result is **{verdict("f_suppression_i", suppression)}**: from the paper's
     description, with its gaps filled in, we reach {suppression.short} at one scale. Its warning
     that many scales are much harder is
