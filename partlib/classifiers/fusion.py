@@ -77,6 +77,7 @@ class FusionClassifier(SignedClassifier):
         self.combiner_ = self.fit_combiner(
             self.combiner, self.training_activations_, len(positives)
         )
+        self._calibrate(self.combiner_(self.training_activations_[: len(positives)]))
 
     def fit_combiner(
         self, combiner: Combiner | FixedRule, activations: Floats, positive_count: int

@@ -100,6 +100,14 @@ def test_the_fused_map_is_equation_7(crops, scene):
     assert np.array_equal(fusion.signed_map(scene, grid).ravel(), expected)
 
 
+@pytest.mark.parametrize("kind", [IcaClassifier, FusionClassifier])
+def test_a_typical_training_positive_scores_alike_in_every_fit(crops, kind):
+    for seed in range(2):
+        classifier = kind(random_state=seed).fit(*crops)
+        typical = np.median(classifier.activations(crops[0]), keepdims=True)
+        assert classifier.confidence(typical)[0] == pytest.approx(0.95, abs=0.01)
+
+
 def test_fitting_again_forgets_the_first_fit(crops, scene):
     used = IcaClassifier().fit(*crops[::-1])
     used.candidates(scene)

@@ -37,6 +37,7 @@ class IcaClassifier(SignedClassifier):
             self.boosting_ = replace(self.boosting).fit(np.concatenate(features), labels)
         if len(self.boosting_.votes_) == 0:
             raise PartlibError("no feature tells the positive crops from the negative ones")
+        self._calibrate(self.boosting_.activations(features[0]))
 
     @cached_property
     def correlator(self) -> Correlator:
