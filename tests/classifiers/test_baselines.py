@@ -66,6 +66,6 @@ def test_the_neighbour_rejects_a_flat_window():
 def test_a_baseline_finds_a_planted_object_through_the_common_search(baseline):
     target, image = noise(0, 12, 20), noise(1, 40, 70)
     image[10:22, 25:45] = target
-    detector = Detector(method=baseline(), threshold=0).fit([target] * 30, noise(2, 30, 12, 20))
+    detector = Detector.from_fitted(baseline().fit([target] * 30, noise(2, 30, 12, 20)))
     assert detector.detect(image, (20, 20)).xyxy[0].tolist() == [25, 10, 45, 22]
     assert len(detector.detect(image[:5, :5], (20, 20))) == 0

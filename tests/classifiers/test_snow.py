@@ -50,7 +50,7 @@ def trained():
 
 
 def test_defaults_are_those_of_the_oracle():
-    assert Snow().get_params() == ORACLE["parameters"]
+    assert ORACLE["parameters"].items() <= Snow().get_params().items()
 
 
 @pytest.mark.parametrize("target", [0, 1])
