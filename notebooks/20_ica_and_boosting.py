@@ -10,7 +10,7 @@
 # This chapter builds the global detector, and asks which of its ingredients matter.
 # [The next](21_fusion.ipynb) joins it to the local one.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 
 from partbook.bootstrap import estimate

@@ -6,7 +6,7 @@
 # detector](04_learning.ipynb) at its parts. If they make different mistakes, a
 # detector that hears both should beat each. Does it?
 
-# %%
+# %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
