@@ -185,9 +185,9 @@ say(f"""
     - Fusing both scores changes that by {hard[CASCADE] - hard[steps[3]]}. Unlike the fusion paper's
       two members, ours read the same channels, so the global score has little to add.
 
-    Against the peer, which is HOG with its window moving 4 pixels at a time, the cascade is ahead by
-    {leads[0]} on test set I and by {leads[1]} on test set II. With so few errors left, these sets
-    can barely separate the two; the [next chapter](31_outside.ipynb) makes them harder.
+    Against the peer, which is HOG with its window moving 4 pixels at a time, the cascade is ahead
+    by {leads[0]} on test set I and by {leads[1]} on test set II. With so few errors left, these
+    sets can barely separate the two; the [next chapter](31_outside.ipynb) makes them harder.
 """)
 headline(f"""
     **Going further:** our cascade of a global template and local parts finds
@@ -244,8 +244,8 @@ for name, each in own.items():
 # %% [markdown]
 # ## Things to try
 #
-# **1.** Train `CascadeClassifier(wear=False)` on `kept`, and run it on `validation`. How much of the
-# lead came from practising on worn scenes?
+# **1.** Train `CascadeClassifier(wear=False)` on `kept`, and run it on `validation`. How much of
+# the lead came from practising on worn scenes?
 #
 # <details><summary>Answer</summary>
 #

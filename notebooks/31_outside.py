@@ -2,8 +2,8 @@
 # # Outside the database
 #
 # The database's pictures are small and equalized, and each is known to hold a car. Your photographs
-# are none of these. **Does the cascade keep its lead when the pictures get worse, larger, or have no
-# car in them at all?** We use the bundled model, beside the peer of the
+# are none of these. **Does the cascade keep its lead when the pictures get worse, larger, or have
+# no car in them at all?** We use the bundled model, beside the peer of the
 # [last chapter](30_cascade.ipynb): OpenCV's HOG detector.
 
 # %%
@@ -16,7 +16,8 @@ from partbook.display import caption, say
 from partbook.experiments import run
 from partbook.peer import HogPeer
 from partbook.photos import plot_detections, plot_image
-from partbook.stress import car_free_photographs, changed_sets, mosaic
+from partbook.stock import car_free_photographs
+from partbook.stress import changed_sets, mosaic
 from partbook.style import WIDTH, use_style
 from partbook.tables import table
 from partlib.base.boxes import centres, iou, sizes
@@ -48,7 +49,7 @@ recall = {
 }
 
 # %% tags=["hide-input"]
-caption("Table", "Recall at equal error on test sets I and II.")
+say("**Table.** Recall at equal error on test sets I and II.")
 rows = {change: {} for change in changed["I"]}
 for (change, number), (ours, theirs) in recall.items():
     rows[change] |= {f"cascade, {number}": ours.value, f"HOG, {number}": theirs.value}
@@ -59,8 +60,8 @@ not_ahead = "; ".join(f"{name}, {lead}" for name, lead in leads.items() if lead.
 widest = max(leads, key=lambda name: leads[name].value)
 say(f"""
     The cascade is ahead in {sum(lead.value > 0 for lead in leads.values())} of these {len(leads)}
-    comparisons, and in {sum(lead.low > 0 for lead in leads.values())} of them the whole 95% interval
-    of its lead is above zero. The lead is widest with {widest}: {leads[widest]}.
+    comparisons, and in {sum(lead.low > 0 for lead in leads.values())} of them the whole 95%
+    interval of its lead is above zero. The lead is widest with {widest}: {leads[widest]}.
     {f"It is not ahead with: {not_ahead}." if not_ahead else ""}
 """)
 
@@ -69,8 +70,8 @@ say(f"""
 #
 # Precision on the test sets says little about a large photograph, because false detections grow
 # with the area searched. So we count them per megapixel, at every size from a little under the
-# window's upward, on photographs that ship with scikit-image and scikit-learn. Each detector uses its
-# own threshold, which for the peer is its classifier's boundary.
+# window's upward, on photographs that ship with scikit-image and scikit-learn. Each detector uses
+# its own threshold, which for the peer is its classifier's boundary.
 
 # %%
 photographs = car_free_photographs()
@@ -86,8 +87,8 @@ fooled = ", ".join(name for name, (count, _) in false.items() if count)
 say(f"""
     In {len(photographs)} photographs with {megapixels:.1f} megapixels in all, the cascade reports
     {ours} cars, or **{ours / megapixels:.2f} per megapixel**{f" (in: {fooled})" if fooled else ""}.
-    The peer reports {theirs}, or {theirs / megapixels:.2f} per megapixel. None of these is a street,
-    where windows, shadows and other vehicles will tempt both more often.
+    The peer reports {theirs}, or {theirs / megapixels:.2f} per megapixel. None of these is a
+    street, where windows, shadows and other vehicles will tempt both more often.
 """)
 
 # %% [markdown]
@@ -134,9 +135,9 @@ cut = {f"{s:.0%}": np.mean([is_found_when_cut(*pair, s) for pair in pairs]) for 
 
 # %% tags=["hide-input"]
 say(f"""
-    After the move, {np.sum(np.greater(overlaps, 0.5))} of {len(overlaps)} detections are there again.
-    Their boxes overlap the earlier ones by a median of {np.median(overlaps):.0%}, measured as
-    intersection over union.
+    After the move, {np.sum(np.greater(overlaps, 0.5))} of {len(overlaps)} detections are there
+    again. Their boxes overlap the earlier ones by a median of {np.median(overlaps):.0%}, measured
+    as intersection over union.
 """)
 table({"cars found": cut}, formats=".0%", index="Share of the box outside the image")
 
@@ -165,7 +166,7 @@ for each in set_one, set_two:
         "error up or down": np.median(offset[:, 1]),
         "width against the true one": np.median(sizes(found)[:, 0] / sizes(true)[:, 0]),
     }
-caption("Table", "At the model's own threshold. Medians; errors are shares of the true box's side.")
+say("**Table.** At the model's own threshold. Medians; errors are shares of the true box's side.")
 table(rows, formats=".0%")
 
 # %% [markdown]
@@ -174,8 +175,8 @@ table(rows, formats=".0%")
 # ## What it cannot do
 #
 # It has seen only side views of the cars of one town, around the year 2000. Expect it to miss cars
-# seen from the front or at an angle, buses, and anything much narrower than 83 pixels unless `widths`
-# asks for that. For another kind of object, [train it yourself](32_your_own_object.ipynb).
+# seen from the front or at an angle, buses, and anything much narrower than 83 pixels unless
+# `widths` asks for that. For another kind of object, [train it yourself](32_your_own_object.ipynb).
 #
 # ## Things to try
 #
@@ -193,8 +194,8 @@ table(rows, formats=".0%")
 #
 # <details><summary>Answer</summary>
 #
-# The cascade. HOG does not tell a dark-to-light edge from a light-to-dark one, so it barely notices.
-# The cascade has learned that tyres and shadows are dark, which is true of photographs and not of
-# their negatives, nor of thermal images.
+# The cascade. HOG does not tell a dark-to-light edge from a light-to-dark one, so it barely
+# notices. The cascade has learned that tyres and shadows are dark, which is true of photographs and
+# not of their negatives, nor of thermal images.
 #
 # </details>

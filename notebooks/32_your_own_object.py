@@ -3,7 +3,8 @@
 #
 # The 2004 paper says that its method suits any object whose parts keep a fixed arrangement, and
 # tests it on cars alone. **Does it carry over, and what does it take to train a detector for
-# something else?** This chapter goes from labelled pictures to a tested model. It needs no database.
+# something else?** This chapter goes from labelled pictures to a tested model. It needs no
+# database.
 
 # %%
 from pathlib import Path
@@ -89,8 +90,8 @@ say(f"""
 # ## The paper's claim
 #
 # That was our cascade. The claim is about the paper's own detector, so we train that too, with five
-# seeds. The claim also has a condition, which we can take away: *loose* robots have the same pieces,
-# each turned and dropped anywhere in the box.
+# seeds. The claim also has a condition, which we can take away: *loose* robots have the same
+# pieces, each turned and dropped anywhere in the box.
 
 # %%
 runs = {}
@@ -102,7 +103,7 @@ for kind, fixed in ("fixed", True), ("loose", False):
 
 # %% tags=["hide-input"]
 fixed, loose = estimate(runs["fixed"]), estimate(runs["loose"])
-caption("Table", "Best F-measure, with a 95% interval from redrawing the test pictures.")
+say("**Table.** Best F-measure, with a 95% interval from redrawing the test pictures.")
 rows = {
     "2004 parts, fixed arrangement": fixed,
     "2004 parts, loose arrangement": loose,
@@ -127,8 +128,8 @@ scratch.cleanup()
 # <details><summary>Answer</summary>
 #
 # Everything outside a box is taken for background, and training seeks out the background that looks
-# most like the object. So each unlabelled robot becomes a prominent example of what a robot is *not*.
-# Label every object, or mark doubtful ones as [ignored](../book/manual/formats.md).
+# most like the object. So each unlabelled robot becomes a prominent example of what a robot is
+# *not*. Label every object, or mark doubtful ones as [ignored](../book/manual/formats.md).
 #
 # </details>
 #

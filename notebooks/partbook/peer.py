@@ -21,6 +21,8 @@ class HogPeer:
 
     stride: int = 4
 
+    threshold_ = 0.5  # the SVM's own boundary
+
     def fit(self, positives: Gray, negatives: Gray) -> Self:
         """Cars and their mirrors, against negatives, their mirrors, and both kinds upside down."""
         self.hog_ = cv2.HOGDescriptor((96, 40), (16, 16), (8, 8), (8, 8), 9)
@@ -36,10 +38,10 @@ class HogPeer:
         self,
         image: Gray,
         widths: tuple[float, float],
-        threshold: float = 0.5,
+        threshold: float = threshold_,
         search: str = "suppression",
     ) -> Detections:
-        """As `Detector.detect`. The score is the logistic of the SVM's, so 0.5 is its boundary."""
+        """As `Detector.detect`. The score is the logistic of the SVM's."""
         if search != "suppression":
             raise ValueError("the peer has no parts to eliminate")
         cv2.setNumThreads(1)

@@ -1,38 +1,37 @@
 """A second class of object that the book draws itself: toy robots on stock photographs."""
 
 import csv
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
-from skimage import data
 
+from partbook.stock import stock_photograph
 from partlib.base import wear
 from partlib.base.arrays import Gray
 from partlib.base.boxes import as_boxes, intersection
-from partlib.base.images import to_gray
 from partlib.base.scenes import Scene
 
-Backdrops = Sequence[Callable[[], np.ndarray]]
-
 # Photographs that ship with scikit-image. No backdrop serves both training and testing.
-TRAINING_BACKDROPS = data.astronaut, data.brick, data.coins, data.gravel, data.rocket
-TEST_BACKDROPS = data.camera, data.coffee, data.chelsea, data.grass
+TRAINING_BACKDROPS = "astronaut", "brick", "coins", "gravel", "rocket"
+TEST_BACKDROPS = "camera", "coffee", "chelsea", "grass"
 
 _FRAME = 300, 220
 _FINE = 3  # figures are drawn this many times too large, for smooth edges
 _PIECES = 4
 
 
-def robot_scenes(count: int, backdrops: Backdrops, seed: int, fixed: bool = True) -> list[Scene]:
+def robot_scenes(
+    count: int, backdrops: Sequence[str], seed: int, fixed: bool = True
+) -> list[Scene]:
     """Pictures of up to three figures, of which about a third are unlabelled decoys.
 
     A robot is a head, a chest, a belly and legs, in that order. A decoy has the same four pieces
     in another order. If the arrangement is not `fixed`, every figure is an object, and its pieces
     lie anywhere in its box.
     """
-    rng, photographs = np.random.default_rng(seed), [to_gray(load()) for load in backdrops]
+    rng, photographs = np.random.default_rng(seed), [*map(stock_photograph, backdrops)]
     return [_scene(photographs[n % len(photographs)], rng, fixed) for n in range(count)]
 
 

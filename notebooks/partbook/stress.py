@@ -4,12 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from skimage import data
-from sklearn.datasets import load_sample_image
 
 from partlib.base import wear
 from partlib.base.arrays import Floats, Gray
-from partlib.base.images import to_gray
 from partlib.base.scenes import Scene
 from partlib.classifiers.cascade.practice import worn
 from partlib.datasets.benchmark import Benchmark
@@ -28,11 +25,6 @@ CHANGES: dict[str, Change] = {
     "JPEG quality 10": lambda image, *_: wear.jpeg(image, 10),
     "30% of each car hidden": lambda image, boxes, rng: wear.occlude(image, boxes, 0.3, rng),
 }
-
-_CAR_FREE = (
-    "astronaut", "brick", "camera", "chelsea", "clock", "coffee", "coins", "grass", "gravel",
-    "hubble_deep_field", "immunohistochemistry", "moon", "page", "retina", "rocket", "text",
-)  # fmt: skip
 
 
 def changed_sets(benchmark: Benchmark) -> dict[str, Benchmark]:
@@ -58,15 +50,7 @@ def mosaic(benchmark: Benchmark, width: int = 1920, height: int = 1080) -> Bench
             frame[top : top + rows, left : left + cols] = image
             truth.append(boxes + np.array([left, top, left, top]))
             left, bottom = left + cols, max(bottom, top + rows)
-    return replace(benchmark, name="mosaic", images=[frame], truth=[np.concatenate(truth)])
-
-
-def car_free_photographs() -> dict[str, Gray]:
-    """Photographs that ship with scikit-image and scikit-learn, and show no car."""
-    pictures = {name: getattr(data, name)() for name in _CAR_FREE}
-    pictures["motorcycle"] = data.stereo_motorcycle()[0]
-    pictures |= {name: load_sample_image(f"{name}.jpg") for name in ("china", "flower")}
-    return {name: to_gray(picture) for name, picture in pictures.items()}
+    return replace(benchmark, name="the mosaic", images=[frame], truth=[np.concatenate(truth)])
 
 
 def worn_validation(positives: Gray, negatives: Gray) -> tuple[Gray, Gray, Benchmark]:

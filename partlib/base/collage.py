@@ -45,8 +45,8 @@ def _as_seen(crop: Gray, rng: np.random.Generator) -> Gray:
     height, width = crop.shape
     half = np.array([width, height]) / 2
     centre, reach = half + rng.uniform(-0.5, 0.5, 2), half * rng.uniform(0.95, 1.05)
-    moved = bilinear(crop, *(centre - reach), *(centre + reach), (height, width))
-    return _fade(moved, rng)
+    (x0, y0), (x1, y1) = centre - reach, centre + reach
+    return _fade(bilinear(crop, x0, y0, x1, y1, (height, width)), rng)
 
 
 def _fade(crop: Gray, rng: np.random.Generator) -> Gray:

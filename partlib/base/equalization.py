@@ -15,8 +15,8 @@ def equalize(image: Gray) -> Gray:
     """
     pixels = image.ravel()
     counts = np.zeros(256, np.int64)
-    for value in pixels:
-        counts[value] += 1
+    for pixel in pixels:
+        counts[pixel] += 1
     table = np.empty(256, np.uint8)
     running = 0
     for value in range(256):

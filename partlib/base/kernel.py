@@ -15,5 +15,5 @@ def kernel(function: Function) -> Function:
 
 def summing_kernel(function: Function) -> Function:
     """A kernel that may reorder its sums. For floats holding whole numbers, that is still exact."""
-    options = {"cache": True, "nogil": True, "error_model": "numpy"}
-    return cast(Function, njit(fastmath=True, **options)(function))
+    compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function)
+    return cast(Function, compiled)

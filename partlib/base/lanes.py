@@ -9,7 +9,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic as typed_intrinsic
+from numba.extending import models, register_model
+
+# Callers leave out the first parameter, which Numba's own annotations do not know.
+intrinsic: Any = typed_intrinsic
 
 LANES = 32
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)

@@ -98,7 +98,8 @@ class Classifier(Estimator, ABC):
 
     def search(self, levels: Iterable[Level]) -> tuple[Floats, Floats]:
         """The candidates of all levels, with their boxes in the original image's pixels."""
-        all_boxes, all_activations = [np.empty((0, 4))], [np.empty(0)]
+        all_boxes: list[Floats] = [np.empty((0, 4))]
+        all_activations: list[Floats] = [np.empty(0)]
         for level in levels:
             boxes, activations = self.candidates(level.image)
             all_boxes.append(boxes / level.scale)

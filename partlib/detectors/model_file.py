@@ -33,6 +33,7 @@ def read_model(path: StrPath, kind: type[Kind]) -> Kind:
     """Load what `write_model` saved. Only estimator classes are built, and nothing is unpickled."""
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as arrays:  # noqa: PTH123
+            assert arrays.zip is not None
             if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
                 raise PartlibError("too large for a partlib model: it unpacks to over 1 GB")
             header = json.loads(arrays[_HEADER].tobytes())

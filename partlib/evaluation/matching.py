@@ -73,7 +73,8 @@ def evaluate(
     """
     if len(truth) != len(found):
         raise PartlibError(f"truth for {len(truth)} images, but detections for {len(found)}")
-    true_boxes, matches = [as_boxes(boxes) for boxes in truth], []
+    true_boxes = [as_boxes(boxes) for boxes in truth]
+    matches: list[Ints] = []
     for image, detections in enumerate(found):
         order = np.argsort(-detections.scores, kind="stable")
         taken = np.empty_like(order)

@@ -1,1 +1,1 @@
-"""What training needs besides a classifier: a window, a threshold, and images of a workable size."""
+"""What training needs besides a classifier: a window, a threshold, and workable images."""

@@ -18,7 +18,8 @@ _AMPLE_OBJECT_AREA = 96**2  # more than twice the largest window
 
 def load_scenes(scenes: Sequence[Scene], rng: np.random.Generator) -> list[Scene]:
     """The scenes, shrunk and in their order. Past `MAX_TRAINING_PIXELS`, a random sample."""
-    loaded, pixels = {}, 0
+    loaded: dict[int, Scene] = {}
+    pixels = 0
     for index in rng.permutation(len(scenes)).tolist():
         report("reading images", 0.2 * len(loaded) / len(scenes))
         loaded[index] = _shrunk(scenes[index])

@@ -50,6 +50,6 @@ def test_a_level_past_the_size_limit_is_refused():
 @given(width_ranges, st.floats(1, 2000))
 def test_clipping_keeps_centre_and_shape(widths, width):
     box = np.array([[-7, 30, width - 7, 30 + 0.4 * width]])
-    clipped = clip_widths(box, widths)
+    clipped = clip_widths(box, *widths)
     np.testing.assert_allclose(centres(clipped), centres(box), atol=1e-9)
     np.testing.assert_allclose(sizes(clipped)[0], np.clip(width, *widths) * np.array([1, 0.4]))

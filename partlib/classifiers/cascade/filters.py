@@ -127,6 +127,6 @@ def describe(image: Gray, boxes: Floats, window: Shape, filters: Floats) -> Gray
                     place += LANES
         parts = features[index, block_count(window) :]
         for place in range(len(pooled)):
-            parts[place] = min(np.int32(pooled[place] * np.float32(_SHRINK)), 255)
+            parts[place] = np.minimum(np.int32(pooled[place] * np.float32(_SHRINK)), 255)
         crop_blocks(channels, window, features[index])
     return features

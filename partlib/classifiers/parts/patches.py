@@ -62,7 +62,7 @@ def _shifted(patches: Gray, max_shift: int) -> tuple[Floats, Floats, Floats]:
                 padded[y + max_shift, x + max_shift] = np.int64(patches[index, y, x]) - level
         for shift in range(span * span):
             dy, dx = divmod(shift, span)
-            row, total, squares = rows[index, shift], 0, 0
+            row, total, squares = rows[index, shift], np.int32(0), np.int32(0)
             for y in range(size):
                 source, target = padded[y + dy, dx:], row[y * size :]
                 for x in range(size):

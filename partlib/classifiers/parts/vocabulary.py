@@ -47,7 +47,7 @@ class Vocabulary(Estimator):
         return self
 
     def merge_tree(self, patches: Gray) -> Floats:
-        """The average-link tree of the patches, as SciPy's linkage, with distance 1 - similarity."""
+        """The average-link tree of the patches, as SciPy's linkage, on 1 - similarity."""
         # Imported here because detection, which must start quickly, never clusters.
         from scipy.cluster.hierarchy import linkage
 
