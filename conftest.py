@@ -13,6 +13,10 @@ from nbval.plugin import IPyNbCell
 from partlib.book.chapters import TIMING, is_chapter, tags_of
 from partlib.datasets.download import DatabaseUnavailableError, database_folder
 
+# Kernels inherit this. The products are small, so more threads only get in each other's way.
+for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS":
+    os.environ.setdefault(variable, "1")
+
 # No deadline, because the first example also pays for compiling.
 settings.register_profile(
     "partlib", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]

@@ -89,7 +89,8 @@ caption("A training car and its eight channels. Each lights up where the crop br
 #
 # **Combine.** The fusion paper's γ merges the two scores. Here it is linear, and it is learned by
 # logistic regression on out-of-fold scores, so its result is the log-odds of a car. The pyramid,
-# the suppression of neighbours and the evaluator are those of the earlier chapters.
+# the suppression of neighbours and the evaluator are those of the earlier chapters. A box that
+# survives is averaged with the similar ones that it suppressed.
 
 # %%
 show_source(CascadeClassifier.candidates, CascadeClassifier.verify)

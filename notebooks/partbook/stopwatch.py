@@ -21,6 +21,8 @@ def seconds_per_image(
     """
     passes: dict[str, list[float]] = {name: [] for name in detectors}
     with threadpool_limits(1):
+        for detector in detectors.values():  # loads or compiles its code
+            detector.detect(benchmark.images[0][:200, :300], benchmark.widths)
         for _ in range(rounds):
             for name, detector in detectors.items():
                 if sum(passes[name]) < _LONG_ENOUGH:

@@ -1,4 +1,4 @@
-"""32 `float32` values that a kernel keeps in vector registers.
+"""A run of `float32` values that a kernel keeps in vector registers.
 
 Numba vectorizes a loop but leaves its running sums in memory. Holding them as one LLVM vector
 makes a filter several times as fast, on whatever vector unit the processor has. Nothing here
@@ -7,15 +7,17 @@ checks bounds: `load` and `store` touch `LANES` elements of a contiguous 1-D arr
 
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.extending import intrinsic as typed_intrinsic
 from numba.extending import models, register_model
 
 # Callers leave out the first parameter, which Numba's own annotations do not know.
 intrinsic: Any = typed_intrinsic
 
-LANES = 32
+# Kernels hold four running sums, which must fit in the registers. No result depends on this.
+_FEATURES = getattr(config, "CPU_FEATURES", None) or binding.get_host_cpu_features().flatten()
+LANES = 32 if "+avx512f" in _FEATURES else 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 

@@ -1,12 +1,12 @@
 """γ, the learned function that merges several activations into one (2002 paper, section 4.2)."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Floats
+from partlib.base.arrays import Bools, Floats
 from partlib.base.errors import PartlibError
 from partlib.base.estimator import Estimator, learned
 from partlib.base.kernel import kernel
@@ -43,12 +43,12 @@ class Combiner(Estimator):
     form_: Floats = learned()
     """Upper triangular. γ is `v @ form_ @ v`, where `v` is 1 followed by the activations."""
 
-    def fit(
-        self, activations: ArrayLike, labels: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> Self:
+    def fit(self, activations: ArrayLike, labels: ArrayLike) -> Self:
         """Learn from finite activations of shape `(n, members)`, and labels of 0 or 1."""
         if self.degree not in (1, 2):
             raise PartlibError(f"the combiner's degree must be 1 or 2, not {self.degree}")
+        if self.learner not in ("perceptron", "logistic"):
+            raise PartlibError(f"the learner must be 'perceptron' or 'logistic': {self.learner!r}")
         values = np.asarray(activations, float)
         size = values.shape[1] + 1
         spread = np.r_[1, spreads(values)]
@@ -57,23 +57,33 @@ class Combiner(Estimator):
         if self.degree == 1:
             first, second = first[first == 0], second[first == 0]
         terms = inputs[:, first] * inputs[:, second]
-        weights = np.ones(len(terms)) if sample_weight is None else np.asarray(sample_weight, float)
-        if self.learner == "logistic":  # scikit-learn's versions disagree on the penalty's name
-            weights = weights / self.penalty
-        model = self._linear_model().fit(terms, labels, sample_weight=weights)
+        learn = self._perceptron if self.learner == "perceptron" else self._logistic
         form = np.zeros((size, size))
-        form[0, 0], form[first, second] = model.intercept_[0], model.coef_[0]
+        form[np.r_[0, first], np.r_[0, second]] = learn(terms, np.asarray(labels, bool))
         self.form_ = form / np.outer(spread, spread)
         return self
 
-    def _linear_model(self) -> Any:
-        from sklearn.linear_model import LogisticRegression, Perceptron
+    def _perceptron(self, terms: Floats, labels: Bools) -> Floats:
+        from sklearn.linear_model import Perceptron
 
-        if self.learner == "logistic":
-            return LogisticRegression(solver="newton-cholesky", tol=1e-8)
-        if self.learner != "perceptron":
-            raise PartlibError(f"the learner must be 'perceptron' or 'logistic': {self.learner!r}")
-        return Perceptron(max_iter=self.epochs, tol=None, random_state=self.random_state)
+        model = Perceptron(max_iter=self.epochs, tol=None, random_state=self.random_state)
+        model.fit(terms, labels)
+        return np.r_[model.intercept_, model.coef_[0]]
+
+    def _logistic(self, terms: Floats, labels: Bools) -> Floats:
+        # Not scikit-learn's, whose import would be a quarter of `partlib train` on a small set.
+        from scipy.optimize import minimize
+        from scipy.special import expit
+
+        signed = np.insert(terms, 0, 1, axis=1) * np.where(labels, 1, -1)[:, None]
+        decay = self.penalty * (np.arange(signed.shape[1]) > 0)
+
+        def loss(weights: Floats) -> tuple[float, Floats]:
+            margins = signed @ weights
+            value = np.logaddexp(0, -margins).sum() + decay @ weights**2 / 2
+            return value, decay * weights - expit(-margins) @ signed
+
+        return minimize(loss, np.zeros(len(decay)), jac=True, tol=1e-8).x
 
     def __call__(self, activations: Floats) -> Floats:
         """The fused activation of each row of an `(n, members)` array."""

@@ -89,7 +89,7 @@ class FusionClassifier(SignedClassifier):
 
     def _fit_members(self, positives: Gray, negatives: Gray) -> tuple[Classifier, ...]:
         return tuple(
-            replace(member, step=self.step, random_state=self.random_state).fit(
+            replace(member, step=self.step, random_state=self.random_state).fit_prepared(
                 positives, negatives
             )
             for member in self.members

@@ -44,6 +44,8 @@ class Classifier(Estimator, ABC):
 
     scale_ratio: ClassVar[float] = 1.2
     neighbourhood: ClassVar[Neighbourhood] = Neighbourhood()
+    averages_boxes: ClassVar[bool] = False
+    """Whether a detection's box is averaged with the similar ones that it suppressed."""
     overhang: ClassVar[float] = 0.0
     """The share of a window that may lie outside the image."""
 
@@ -77,22 +79,19 @@ class Classifier(Estimator, ABC):
         negatives = background_crops(scenes, window, len(positives), rng)
         self.fit_prepared(positives, np.array(negatives))
         report("finding its mistakes", 0.4)
-        negatives += hardest_crops(
-            scenes, window, len(positives), lambda image: self.search(self.levels(image)), rng
-        )
+
+        def search(image: Gray) -> tuple[Floats, Floats]:
+            return self.search(self.levels(image, (window[1], max(window[1], image.shape[1]))))
+
+        negatives += hardest_crops(scenes, window, len(positives), search, rng)
         report("learning from them", 0.7)
         return self.fit_prepared(positives, np.array(negatives))
 
-    def levels(self, image: Gray, widths: Widths | None = None) -> Iterator[Level]:
-        """The prepared image at every scale that objects of these widths call for.
-
-        With no widths, from about the window's to the image's.
-        """
+    def levels(self, image: Gray, widths: Widths) -> Iterator[Level]:
+        """The prepared image at every scale that objects of these widths call for."""
         height, width = self.window_
-        least = width if widths is None else widths[0]
-        if image.shape[1] < least or image.shape[0] < least * height / width:
+        if image.shape[1] < widths[0] or image.shape[0] < widths[0] * height / width:
             return iter(())
-        widths = widths or (width / self.scale_ratio, 2 * image.shape[1])
         inside = math.ceil(height * (1 - self.overhang)), math.ceil(width * (1 - self.overhang))
         return pyramid(self.prepare(image), level_scales(width, widths, self.scale_ratio), inside)
 

@@ -42,6 +42,26 @@ def counted(count: int, noun: str) -> str:
 
 
 @contextmanager
+def compile_notice() -> Iterator[None]:
+    """Tell someone at a terminal why the first run after installing takes seconds longer."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        pending = sys.stderr.isatty()
+
+        def on_start(self, _: Any) -> None:
+            if self.pending:
+                self.pending = False
+                say("Compiling for this computer. This happens only once.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Notice()):
+        yield
+
+
+@contextmanager
 def progress_bar(total: float, **style: Any) -> Iterator[Callable[[str, float], None]]:
     """Yield a function that takes the step and how much is done.
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from partlib.cli.console import PATH, counted, progress_bar, report, say
+from partlib.cli.console import PATH, compile_notice, counted, progress_bar, report, say
 
 if TYPE_CHECKING:
     from partlib.formats.writing import Writer
@@ -77,7 +77,7 @@ def detect(
     many = len(images) > 1
     bar = progress_bar(len(images), unit=" images") if many else nullcontext(lambda *_: None)
     failures = detections = 0
-    with results, closing(outcomes), bar as advance:
+    with compile_notice(), results, closing(outcomes), bar as advance:
         for done, outcome in enumerate(outcomes, 1):
             if outcome.error:
                 failures += 1

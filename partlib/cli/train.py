@@ -9,7 +9,7 @@ import click
 
 from partlib.base.errors import PartlibError
 from partlib.classifiers.registry import DEFAULT_METHOD, METHODS
-from partlib.cli.console import PATH, counted, label_option, progress_bar, say
+from partlib.cli.console import PATH, compile_notice, counted, label_option, progress_bar, say
 
 if TYPE_CHECKING:
     from partlib.detectors.detector import Detector
@@ -66,7 +66,7 @@ def train(
     detector = Detector(method=method, mirror=False if no_mirror else None, random_state=seed)
     fit, inputs = _prepare(detector, source, negatives, label)
     check_output(output, inputs)
-    with progress_bar(1, bar_format=_BAR) as advance:
+    with compile_notice(), progress_bar(1, bar_format=_BAR) as advance:
         try:
             fit(progress=advance)
         except PartlibError as error:

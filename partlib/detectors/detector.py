@@ -10,8 +10,8 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Floats
-from partlib.base.boxes import Detections, as_boxes, sizes
+from partlib.base.arrays import Floats, Gray
+from partlib.base.boxes import Detections, areas, as_boxes, sizes
 from partlib.base.errors import PartlibError
 from partlib.base.estimator import Estimator, learned
 from partlib.base.files import StrPath
@@ -23,9 +23,10 @@ from partlib.classifiers.registry import DEFAULT_METHOD, classifier_class
 from partlib.datasets.validation import hold_out, split_scenes
 from partlib.detectors.model_file import read_model, write_model
 from partlib.evaluation.matching import Evaluation, evaluate
+from partlib.search.averaging import averaged
 from partlib.search.elimination import eliminate
 from partlib.search.pyramid import Level, Widths, clip_widths
-from partlib.search.suppression import suppress
+from partlib.search.suppression import contest
 from partlib.training.loading import load_scenes
 from partlib.training.threads import side_by_side
 from partlib.training.threshold import UNVALIDATED_THRESHOLD, Validation, choose_threshold
@@ -55,6 +56,9 @@ class Detector(Estimator):
 
     classifier_: Classifier = learned()
     """The fitted classifier. Its `window_` is the `(height, width)` that it looks through."""
+    least_width_: float = learned()
+    """Where the search starts by default, which is one pyramid step under the window's width, or at that
+    width if every object in the training images was far larger."""
     threshold_: float = learned()
     """The model's own operating point."""
     validation_: Validation | None = learned()
@@ -66,6 +70,7 @@ class Detector(Estimator):
         seed = classifier.random_state
         detector = cls(method=replace(classifier), threshold=threshold, random_state=seed)
         detector.classifier_, detector.threshold_ = classifier, threshold
+        detector.least_width_ = classifier.window_[1] / classifier.scale_ratio
         detector.validation_ = None
         return detector
 
@@ -88,6 +93,7 @@ class Detector(Estimator):
             twin = Detector.from_fitted(replace(classifier).fit(*kept))
             return evaluate(held.truth, [twin.detect(image, held.widths) for image in held.images])
 
+        self.least_width_ = objects.shape[2] / classifier.scale_ratio
         with listening(progress):
             return self._train(lambda: classifier.fit(objects, others), trial, composed=True)
 
@@ -104,13 +110,17 @@ class Detector(Estimator):
         classifier = self._new_classifier(self.mirror is not False)
         with listening(progress):
             loaded = load_scenes(scenes, rng)
-            window = choose_window(np.concatenate([sizes(scene.boxes) for scene in loaded]))
+            boxes = np.concatenate([scene.boxes for scene in loaded])
+            window, ratio = choose_window(sizes(boxes)), classifier.scale_ratio
+            all_large = areas(boxes).min() > ratio**4 * window[0] * window[1]
+            self.least_width_ = window[1] / (1 if all_large else ratio)
 
             def trial() -> Evaluation | None:
                 kept, held = split_scenes(loaded, rng)
                 if not held:
                     return None
                 twin = Detector.from_fitted(replace(classifier).fit_scenes(kept, window))
+                twin.least_width_ = self.least_width_
                 found = [twin.detect(scene.image) for scene in held]
                 ignored = [scene.ignored for scene in held]
                 return evaluate([scene.boxes for scene in held], found, ignored=ignored)
@@ -135,12 +145,8 @@ class Detector(Estimator):
         if self.threshold is not None:
             self.classifier_, self.threshold_, self.validation_ = learn(), self.threshold, None
             return self
-        classifier, evaluation = side_by_side(learn, trial)
-        self.classifier_, self.threshold_, self.validation_ = (
-            classifier,
-            UNVALIDATED_THRESHOLD,
-            None,
-        )
+        self.classifier_, evaluation = side_by_side(learn, trial)
+        self.threshold_, self.validation_ = UNVALIDATED_THRESHOLD, None
         if evaluation is not None:
             self.threshold_ = choose_threshold(evaluation)
             self.validation_ = Validation.of(evaluation, self.threshold_, composed)
@@ -169,14 +175,14 @@ class Detector(Estimator):
             raise PartlibError(f"the threshold must be from 0 to 1, not {threshold}")
         if search not in ("suppression", "elimination"):
             raise PartlibError(f"search must be 'suppression' or 'elimination', not {search!r}")
-        span = _width_range(widths)
+        span = None if widths is None else _checked(widths)
         run = self._suppress if search == "suppression" else self._eliminate
-        boxes, scores = run(self.classifier_.levels(to_gray(image), span), threshold)
+        boxes, scores = run(self._levels(to_gray(image), span), threshold)
         return Detections(clip_widths(boxes, *span) if span else boxes, scores)
 
     def levels(self, image: ArrayLike, widths: Sequence[float] | None = None) -> list[Level]:
         """The prepared and resized images that `detect` searches, largest first."""
-        return list(self.classifier_.levels(to_gray(image), _width_range(widths)))
+        return list(self._levels(to_gray(image), None if widths is None else _checked(widths)))
 
     def save(self, path: StrPath) -> None:
         """Write the model as one `.npz` file, for `load_model`."""
@@ -187,14 +193,23 @@ class Detector(Estimator):
         if not hasattr(self, "threshold_"):
             raise PartlibError("this detector is not trained: call fit, or use load_model")
 
+    def _levels(self, image: Gray, widths: Widths | None) -> Iterator[Level]:
+        if widths is None:
+            height, width = self.classifier_.window_
+            if image.shape[0] < height or image.shape[1] < width:
+                return iter(())
+            widths = self.least_width_, 2 * image.shape[1]  # the pyramid ends with the image
+        return self.classifier_.levels(image, widths)
+
     def _suppress(self, levels: Iterator[Level], threshold: float) -> tuple[Floats, Floats]:
-        boxes, activations = self.classifier_.search(levels)
-        scores = self.classifier_.confidence(activations)
-        if threshold > 0:  # weak windows never suppress strong ones, so they can go first
-            strong = scores >= threshold
-            boxes, activations, scores = boxes[strong], activations[strong], scores[strong]
-        kept = suppress(boxes, activations, self.classifier_.neighbourhood)
-        return boxes[kept], scores[kept]
+        classifier = self.classifier_
+        boxes, activations = classifier.search(levels)
+        kept, beaten_by = contest(boxes, activations, classifier.neighbourhood)
+        scores = classifier.confidence(activations[kept])
+        strong = np.count_nonzero(scores >= threshold)
+        if classifier.averages_boxes:
+            return averaged(boxes, activations, kept[:strong], beaten_by), scores[:strong]
+        return boxes[kept[:strong]], scores[:strong]
 
     def _eliminate(self, levels: Iterator[Level], threshold: float) -> tuple[Floats, Floats]:
         classifier, stack = self.classifier_, list(levels)
@@ -207,16 +222,14 @@ class Detector(Estimator):
         return as_boxes([box for box, _ in found]), scores
 
 
-def _width_range(widths: Sequence[float] | None) -> Widths | None:
-    if widths is None:
-        return None
-    if (
-        not hasattr(widths, "__len__")
-        or len(widths) != 2
-        or not 0 < widths[0] <= widths[1] < math.inf
-    ):
+def _checked(widths: Sequence[float]) -> Widths:
+    try:
+        least, greatest = map(float, widths)
+    except (TypeError, ValueError):
+        least = greatest = math.nan
+    if not 0 < least <= greatest < math.inf:
         raise PartlibError(f"widths must be two positive numbers, the lesser first: {widths}")
-    return float(widths[0]), float(widths[1])
+    return least, greatest
 
 
 def load_model(path: StrPath | None = None) -> Detector:

@@ -30,8 +30,13 @@ def suppress(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -
     >>> suppress(boxes, np.array([0.6, 0.9, 0.7]), Neighbourhood())
     array([1, 2])
     """
+    return contest(boxes, activations, neighbourhood)[0]
+
+
+def contest(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -> tuple[Ints, Ints]:
+    """What `suppress` returns, and for every window the one that beat it, or else itself."""
     if len(boxes) == 0:
-        return np.empty(0, np.int64)
+        return np.empty(0, np.int64), np.empty(0, np.int64)
     order = (-activations).argsort(kind="stable")
     width, height, overlap, veto = neighbourhood
     return _sweep(boxes, order, float(width), float(height), float(overlap), veto)
@@ -81,7 +86,7 @@ def _sweep(
     height: float,
     overlap: float,
     veto: bool,
-) -> Ints:
+) -> tuple[Ints, Ints]:
     """Visit windows from the best down, comparing each with earlier ones in its own tiles only."""
     spans, tile_rows, tile_cols = _buckets(boxes, width, height)
     links = 0
@@ -90,9 +95,8 @@ def _sweep(
     # Each tile heads a linked list of the windows visited so far.
     head = np.full((tile_rows, tile_cols), -1, np.int64)
     member, following = np.empty(links, np.int32), np.empty(links, np.int64)
-    is_kept = np.zeros(len(boxes), np.bool_)
-    kept = np.empty(len(boxes), np.int64)
-    links = count = 0
+    kept, beaten_by = np.empty(len(boxes), np.int64), np.empty(len(boxes), np.int64)
+    links = count = rival = 0
     for index in order:
         own, span, beaten = boxes[index], spans[index], False
         for row in range(span[1], span[3]):
@@ -100,13 +104,14 @@ def _sweep(
                 link = head[row, col]
                 while link >= 0 and not beaten:
                     rival = member[link]
-                    if is_kept[rival]:
+                    if beaten_by[rival] == rival:
                         beaten = _are_neighbours(boxes[rival], own, width, height, overlap)
                     if veto and not beaten:
                         beaten = _are_neighbours(own, boxes[rival], width, height, overlap)
                     link = following[link]
+        beaten_by[index] = rival if beaten else index
         if not beaten:
-            is_kept[index], kept[count] = True, index
+            kept[count] = index
             count += 1
         if veto or not beaten:
             for row in range(span[1], span[3]):
@@ -114,4 +119,4 @@ def _sweep(
                     member[links], following[links] = index, head[row, col]
                     head[row, col] = links
                     links += 1
-    return kept[:count]
+    return kept[:count], beaten_by

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from partlib.base.progress import report
 
 Main = TypeVar("Main")
@@ -12,8 +14,6 @@ Trial = TypeVar("Trial")
 
 def side_by_side(main: Callable[[], Main], trial: Callable[[], Trial]) -> tuple[Main, Trial]:
     """Run `main` in this thread and `trial` in another, with one BLAS thread each."""
-    from threadpoolctl import threadpool_limits
-
     with threadpool_limits(1), ThreadPoolExecutor(1) as pool:
         pending = pool.submit(trial)
         result = main()

@@ -49,7 +49,7 @@ def choose_threshold(evaluation: Evaluation) -> float:
     """The middle, in log-odds, of the thresholds that come within a point of the best F-measure.
 
     The best threshold itself sits on the edge of one example, where the next one falls off.
-    With few objects to go by, the choice leans toward `UNVALIDATED_THRESHOLD` inside that range.
+    With few objects to go by, the choice leans toward `UNVALIDATED_THRESHOLD`.
     """
     curve = evaluation.curve()
     if curve.best_f_measure == 0:
@@ -59,7 +59,7 @@ def choose_threshold(evaluation: Evaluation) -> float:
     log_odds = np.append(log_odds, -abs(log_odds[-1]))
     good = np.flatnonzero(curve.f_measure >= curve.best_f_measure - 0.01)
     high, low = log_odds[good[0]], log_odds[good[-1] + 1]
-    usual = np.clip(_log_odds(UNVALIDATED_THRESHOLD), low, high)
+    usual = _log_odds(UNVALIDATED_THRESHOLD)
     chosen = np.average([(low + high) / 2, usual], weights=[curve.objects, _PRIOR_OBJECTS])
     return float(1 / (1 + np.exp(-round(chosen, 2))))
 

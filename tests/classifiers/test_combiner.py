@@ -42,14 +42,12 @@ def test_a_members_unit_does_not_matter(power, combiner):
     assert combiner.fit(rescaled, labels)(rescaled) == pytest.approx(expected)
 
 
-def test_logistic_regression_gives_log_odds_and_heeds_weights():
+def test_logistic_regression_gives_log_odds():
     points = 3 * cloud(20_000)
     chance = 1 / (1 + np.exp(-(1 + points @ [0.5, -1])))
     labels = np.random.default_rng(1).random(len(points)) < chance
     combiner = Combiner(degree=1, learner="logistic")
     assert combiner.fit(points, labels).form_[0] == pytest.approx([1, 0.5, -1], abs=0.06)
-    combiner.fit(points, labels, sample_weight=np.where(labels, np.e, 1))
-    assert combiner.form_[0] == pytest.approx([2, 0.5, -1], abs=0.06)
 
 
 def test_a_higher_penalty_gives_smaller_weights():

@@ -50,6 +50,7 @@ class CascadeClassifier(Classifier):
     combiner_: Combiner = learned()
 
     neighbourhood: ClassVar[Neighbourhood] = Neighbourhood(0, 0, overlap=0.45, veto=False)
+    averages_boxes: ClassVar[bool] = True
     overhang: ClassVar[float] = OVERHANG
 
     def prepare(self, image: Gray) -> Gray:
@@ -88,7 +89,7 @@ class CascadeClassifier(Classifier):
 
     def describe(self, image: Gray, boxes: Floats) -> Gray:
         """The blocks and the part responses of each box."""
-        return describe(image, boxes, self.window_, self.parts_.filters_)
+        return describe(image, boxes, self.window_, self.parts_.panels)
 
     def verify(self, image: Gray, boxes: Floats) -> tuple[Floats, Floats]:
         """The local stage: each box once more aligned, and its global and local scores."""

@@ -43,29 +43,27 @@ def weigh(classifier: CascadeClassifier, image: Gray, box: Floats) -> Evidence:
     blocks, parts = np.split(votes, [block_count(window)])
     x0, y0, x1, y1 = box
     crop = bilinear(image, x0, y0, x1, y1, window)
-    numbers, corners = _best_places(crop, classifier.parts_.filters_)
+    corners = _best_places(crop, classifier.parts_.panels)
     return Evidence(
         crop,
         blocks.reshape(CHANNELS, window[0] // CELL // 2, -1).sum(axis=0),
         parts,
-        numbers,
+        np.arange(len(parts)) % classifier.parts_.count,
         CELL * np.hstack([corners, corners + SPAN]).astype(float),
         float(intercept + worth @ verifier.biases_[:2]),
     )
 
 
-def _best_places(crop: Gray, filters: Floats) -> tuple[Ints, Ints]:
-    """In the order of `describe`: each part's number, and the `x, y` of its best cell."""
+def _best_places(crop: Gray, panels: Floats) -> Ints:
+    """The `x, y` of each part's best cell in each region, in the order of `describe`."""
     rows, cols = crop.shape[0] // CELL, crop.shape[1] // CELL
-    channels, size = cell_channels(crop, (0, 0), (rows, cols)), filters.shape[2]
-    numbers, corners = [], []
-    for index, bank in enumerate(filters):
-        answers = responses(channels, (rows, cols), bank)[: rows * (cols + 1) * size]
-        answers = answers.reshape(rows, cols + 1, size)[: rows - SPAN + 1, : cols - SPAN + 1]
-        for top in region_starts(rows):
-            for left in region_starts(cols):
-                region = answers[top : top + REGION, left : left + REGION]
-                y, x = np.divmod(region.reshape(-1, size).argmax(axis=0), region.shape[1])
-                numbers.append(index * size + np.arange(size))
-                corners.append(np.column_stack([left + x, top + y]))
-    return np.concatenate(numbers), np.concatenate(corners)
+    channels, shape = cell_channels(crop, (0, 0), (rows, cols)), (rows, cols + 1, panels.shape[2])
+    answers = np.dstack([np.resize(responses(channels, (rows, cols), p), shape) for p in panels])
+    answers = answers[: rows - SPAN + 1, : cols - SPAN + 1]
+    corners = []
+    for top in region_starts(rows):
+        for left in region_starts(cols):
+            region = answers[top : top + REGION, left : left + REGION]
+            y, x = np.divmod(region.reshape(-1, region.shape[2]).argmax(axis=0), region.shape[1])
+            corners.append(np.column_stack([left + x, top + y]))
+    return np.concatenate(corners)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,9 +10,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from partlib.base import lanes
 from partlib.base.arrays import Floats, Gray, Ints, Shape
+from partlib.base.errors import PartlibError
 from partlib.base.estimator import Estimator, learned
 from partlib.base.kernel import kernel
 from partlib.base.lanes import LANES
+from partlib.base.products import column_panels
 from partlib.base.resampling import Resampler, bilinear
 from partlib.base.scenes import Scene
 from partlib.classifiers.cascade.channels import CELL, CHANNELS, cell_channels, cell_planes
@@ -23,22 +26,24 @@ TAPS = CHANNELS * SPAN * SPAN
 
 _OBJECTS = 300
 _SAMPLES = 12_000
-_ROUNDS = 12
-_SHRINK = 1 / 16  # from a response to a feature that fits a byte
+_ROUNDS = 8
+_SHRINK = 1 / 16  # from a response to a feature, which is then kept under 128
 
 
 @dataclass(kw_only=True, eq=False)
 class PartFilters(Estimator):
     """The patterns that recur on the object: cluster centres of its whitened channel patches."""
 
-    banks: int = 2
-    """How many sets of 32 parts to learn."""
+    count: int = 64
+    """How many parts to learn: a multiple of 32."""
 
     filters_: Floats = learned()
-    """Shape `(banks, TAPS + 1, 32)`, whole numbers. The last tap is the part's offset."""
+    """Shape `(TAPS + 1, count)`, whole numbers. The last tap is the part's offset."""
 
     def fit(self, scenes: Sequence[Scene], window: Shape, rng: np.random.Generator) -> Self:
         """Learn from a sample of the scenes' objects."""
+        if self.count < 1 or self.count % 32:
+            raise PartlibError(f"the number of parts must be a multiple of 32, not {self.count}")
         shown = [scene for scene in scenes if len(scene.boxes)]
         drawn = (shown[index] for index in rng.permutation(len(shown))[:_OBJECTS])
         crops = (Resampler(scene.image).cut(scene.boxes[0], window) for scene in drawn)
@@ -48,14 +53,19 @@ class PartFilters(Estimator):
         mean = patches.mean(axis=0)
         variances, axes = np.linalg.eigh(np.cov(patches.T))
         whitening = axes / np.sqrt(variances + variances.mean() / 2 + 1e-3) @ axes.T
-        centres = _spherical_k_means((patches - mean) @ whitening, self.banks * LANES)
+        centres = _spherical_k_means((patches - mean) @ whitening, self.count)
         filters = whitening @ centres.T
         filters = np.rint(filters * 63 / max(np.abs(filters).max(), 1e-9))
         # A part counts as present from a little above its usual response.
         offsets = np.rint(-mean @ filters - (patches @ filters).std(axis=0) / 2)
-        table = np.vstack([filters, offsets]).reshape(TAPS + 1, self.banks, LANES)
-        self.filters_ = np.ascontiguousarray(table.transpose(1, 0, 2), np.float32)
+        self.filters_ = np.vstack([filters, offsets]).astype(np.float32)
+        vars(self).pop("panels", None)
         return self
+
+    @cached_property
+    def panels(self) -> Floats:
+        """The filters in the layout that `describe` reads fastest on this processor."""
+        return column_panels(self.filters_)
 
 
 def _spherical_k_means(points: Floats, count: int) -> Floats:
@@ -77,9 +87,9 @@ def region_starts(cells: int) -> Ints:
 
 
 @kernel
-def responses(channels: Floats, cells: Shape, bank: Floats) -> Floats:
-    """The response of one bank's parts at each cell, flattened from `(cell, part)`."""
-    stride, flat, weights = cells[1] + 1, channels.ravel(), bank.ravel()
+def responses(channels: Floats, cells: Shape, panel: Floats) -> Floats:
+    """The response of one panel's parts at each cell, flattened from `(cell, part)`."""
+    stride, flat, weights = cells[1] + 1, channels.ravel(), panel.ravel()
     result = np.empty((cells[0] * stride + 4) * LANES, np.float32)
     for row in range(cells[0] - SPAN + 1):
         for cell in range(row * stride, row * stride + cells[1] - SPAN + 1, 4):
@@ -99,22 +109,22 @@ def responses(channels: Floats, cells: Shape, bank: Floats) -> Floats:
 
 
 @kernel
-def describe(image: Gray, boxes: Floats, window: Shape, filters: Floats) -> Gray:
+def describe(image: Gray, boxes: Floats, window: Shape, panels: Floats) -> Gray:
     """One row per box, resampled to the window: its blocks, then its parts.
 
-    The parts are ordered `(bank, region row, region column, part)`, and each is its best
+    The parts are ordered `(region row, region column, part)`, and each is its best
     response in the region, or 0.
     """
     cells = window[0] // CELL, window[1] // CELL
     stride, tops, lefts = cells[1] + 1, region_starts(cells[0]), region_starts(cells[1])
-    pooled = np.empty(len(filters) * len(tops) * len(lefts) * LANES, np.float32)
+    pooled = np.empty(len(panels) * len(tops) * len(lefts) * LANES, np.float32)
     features = np.empty((len(boxes), block_count(window) + len(pooled)), np.uint8)
     for index in range(len(boxes)):
         box = boxes[index]
         crop = bilinear(image, box[0], box[1], box[2], box[3], window)
-        channels, place = cell_channels(crop, (0, 0), cells), 0
-        for bank in range(len(filters)):
-            answers = responses(channels, cells, filters[bank])
+        channels = cell_channels(crop, (0, 0), cells)
+        for panel in range(len(panels)):
+            answers, place = responses(channels, cells, panels[panel]), panel * LANES
             for top in tops:
                 for left in lefts:
                     best = lanes.zeros()
@@ -124,9 +134,9 @@ def describe(image: Gray, boxes: Floats, window: Shape, filters: Floats) -> Gray
                                 best, lanes.load(answers, (y * stride + x) * LANES)
                             )
                     lanes.store(pooled, place, best)
-                    place += LANES
+                    place += len(panels) * LANES
         parts = features[index, block_count(window) :]
         for place in range(len(pooled)):
-            parts[place] = np.minimum(np.int32(pooled[place] * np.float32(_SHRINK)), 255)
+            parts[place] = np.minimum(np.int32(pooled[place] * np.float32(_SHRINK)), 127)
         crop_blocks(channels, window, features[index])
     return features

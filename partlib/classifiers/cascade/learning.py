@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from partlib.base.arrays import Bools, Floats, Gray, Ints, Shape
+from partlib.base.arrays import Bools, Floats, Gray, Shape
 from partlib.base.boxes import centres, from_centres, iou, sizes
 from partlib.base.errors import PartlibError
 from partlib.base.scenes import Scene
@@ -87,22 +87,24 @@ def learn_verifier(
     moves = corrections(np.concatenate(boxes)[near], np.concatenate(targets)[near])
     alignment = ridge(features[near], moves, _ALIGNMENT_PENALTY)
     used = np.concatenate(is_clear) | (overlap > _ON_TARGET)
-    folds = np.repeat(np.arange(len(scenes)) % 2, [len(each) for each in boxes])
-    judges, evidence = _judges(features[used], near[used], folds[used], block_count(window))
-    return Readout.rounded(np.hstack([judges, alignment])), combiner.fit(evidence, near[used])
+    is_odd = np.repeat(np.arange(len(scenes)) % 2 == 1, [len(each) for each in boxes])
+    judges, evidence = _judges(features[used], near[used], is_odd[used], block_count(window))
+    return Readout.rounded(np.hstack([judges, alignment])), combiner.fit(
+        evidence, near[used & is_odd]
+    )
 
 
-def _judges(features: Gray, labels: Bools, folds: Ints, split: int) -> tuple[Floats, Floats]:
-    """One classifier of the blocks and one of the parts, and each example's out-of-fold scores."""
-    if labels.all():
+def _judges(features: Gray, labels: Bools, held: Bools, split: int) -> tuple[Floats, Floats]:
+    """One classifier of the blocks and one of the parts, and the `held` examples' scores from
+    twins that did not learn from them."""
+    if any(len(np.unique(labels[half])) < 2 for half in (held, ~held)):
         raise PartlibError(NO_BACKGROUND)
-    judges, evidence = np.zeros((features.shape[1] + 1, 2)), np.empty((len(labels), 2))
+    judges, evidence = np.zeros((features.shape[1] + 1, 2)), np.empty((held.sum(), 2))
     for member, columns in enumerate((slice(split), slice(split, features.shape[1]))):
-        own, judge = np.ascontiguousarray(features[:, columns]), None
-        for held in folds == 0, folds == 1:
-            judge = support_vector_machine(own[~held], labels[~held], _VERIFIER_PENALTY / 2, judge)
-            evidence[held, member] = Readout.rounded(judge)(own[held])[:, 0]
-        judge = support_vector_machine(own, labels, _VERIFIER_PENALTY, judge)
+        own = np.ascontiguousarray(features[:, columns])
+        twin = support_vector_machine(own[~held], labels[~held], _VERIFIER_PENALTY / 2)
+        evidence[:, member] = Readout.rounded(twin)(own[held])[:, 0]
+        judge = support_vector_machine(own, labels, _VERIFIER_PENALTY, twin)
         judges[columns, member], judges[-1, member] = judge[:-1, 0], judge[-1, 0]
     return judges, evidence
 

@@ -11,6 +11,7 @@ from partlib.base.kernel import summing_kernel
 
 _CHUNK = 4096
 _NEWTON_STEPS = 25
+_FIRST_SAMPLE = 300  # of a class that has no example inside the margin yet
 
 
 @dataclass(kw_only=True, eq=False)
@@ -52,9 +53,7 @@ def _read(features: Gray, weights: Floats, scales: Floats, biases: Floats) -> Fl
 
 def ridge(features: Gray, targets: Floats, penalty: float) -> Floats:
     """Least squares, shape `(features + 1, targets)`. `penalty` is in total feature variances."""
-    gram, moment = _empty_equations(features, targets)
-    _accumulate(gram, moment, features, targets, 1)
-    return _solve(gram, moment, penalty * _variance(features))
+    return _least_squares(features, targets, penalty * _variance(features))
 
 
 def support_vector_machine(
@@ -62,55 +61,64 @@ def support_vector_machine(
 ) -> Floats:
     """The minimum of the squared hinge loss, shape `(features + 1, 1)`.
 
-    Each Newton step is a ridge regression on the examples inside the margin, and only those
-    that cross it are added or taken away. scikit-learn's solver would take most of the
-    training time, and stop at a point that differs between versions.
+    Each Newton step is a ridge regression on the examples inside the margin, until those hardly
+    change. scikit-learn's solver would take most of the training time, and stop at a point that
+    differs between versions.
     """
     signs, strength = np.where(labels, 1.0, -1.0)[:, None], penalty * _variance(features)
-    inside = np.zeros(len(labels), bool)
-    gram, moment = _empty_equations(features, signs)
-    coefficients = start
-    for step in range(_NEWTON_STEPS):
-        if coefficients is None:  # begin with a sample of each class
-            now = np.zeros(len(labels), bool)
-            for members in np.flatnonzero(labels), np.flatnonzero(~labels):
-                now[members[:: len(members) // 1000 + 1]] = True
-        else:
-            now = (signs * Readout.rounded(coefficients)(features) < 1).ravel()
-            if step > 0 and (now != inside).sum() <= inside.sum() // 20:
-                break
-        for change, rows in (1, now & ~inside), (-1, inside & ~now):
-            _accumulate(gram, moment, features[rows], signs[rows], change)
-        inside, coefficients = now, _solve(gram, moment, strength)
-    assert coefficients is not None
+
+    def inside_margin(coefficients: Floats) -> Bools:
+        return (signs * Readout.rounded(coefficients)(features) < 1).ravel()
+
+    inside = np.zeros(len(labels), bool) if start is None else inside_margin(start)
+    for members in np.flatnonzero(labels), np.flatnonzero(~labels):
+        if not inside[members].any():
+            inside[members[:: len(members) // _FIRST_SAMPLE + 1]] = True
+    for _ in range(_NEWTON_STEPS):
+        coefficients = _least_squares(features[inside], signs[inside], strength)
+        before, inside = inside, inside_margin(coefficients)
+        if (before != inside).sum() <= before.sum() // 10 or not inside.any():
+            break
     return coefficients
 
 
 def _variance(features: Gray) -> float:
-    return float(features[:: len(features) // 2000 + 1].var(axis=0).sum()) + 1
+    return float(features[:: len(features) // 500 + 1].var(axis=0).sum()) + 1
 
 
-def _accumulate(gram: Floats, moment: Floats, features: Gray, targets: Floats, sign: int) -> None:
-    """Add these examples to the normal equations, or take them away."""
-    # Single precision is twice as fast, and exact while sums stay under 2**24.
-    at_once = min(_CHUNK, 2**24 // int(features.max(initial=1)) ** 2)
-    for start in range(0, len(features), at_once):
-        chunk = features[start : start + at_once]
-        rows = np.ones((len(chunk), len(gram)), np.float32)
-        rows[:, :-1] = chunk
-        gram += (rows.T @ rows) if sign > 0 else -(rows.T @ rows)
-        moment += sign * (targets[start : start + at_once].T @ rows).T
+def _least_squares(features: Gray, targets: Floats, strength: float) -> Floats:
+    """Ridge regression with a free bias, solved for the examples or the features: the fewer."""
+    from scipy.linalg import cho_solve
+
+    count, size = features.shape
+    mean, offset = features.mean(axis=0), targets.mean(axis=0)
+    if count < size:
+        system = _gram(features.T)
+        system -= system.mean(axis=0)
+        system -= system.mean(axis=1, keepdims=True)
+    else:
+        system = _gram(features)
+        system -= np.outer(count * mean, mean)
+    system.flat[:: len(system) + 1] += strength
+    factor = np.linalg.cholesky(system).T, False  # NumPy's lets other threads run; SciPy's does not
+    if count < size:
+        weights = _weighted_rows(features, cho_solve(factor, targets - offset, check_finite=False))
+    else:
+        weights = cho_solve(factor, _weighted_rows(features, targets - offset), check_finite=False)
+    return np.vstack([weights, offset - mean @ weights])
 
 
-def _empty_equations(features: Gray, targets: Floats) -> tuple[Floats, Floats]:
-    size = features.shape[1] + 1
-    return np.zeros((size, size)), np.zeros((size, targets.shape[1]))
+def _gram(rows: Gray) -> Floats:
+    """`rows.T @ rows`. Single precision is twice as fast, and exact while sums are under 2**24."""
+    at_once = min(_CHUNK, 2**24 // int(rows.max(initial=1)) ** 2)
+    gram = np.zeros((rows.shape[1], rows.shape[1]))
+    for start in range(0, len(rows), at_once):
+        chunk = rows[start : start + at_once].astype(np.float32)
+        gram += chunk.T @ chunk
+    return gram
 
 
-def _solve(gram: Floats, moment: Floats, strength: float) -> Floats:
-    from scipy.linalg import cho_factor, cho_solve
-
-    system = gram.copy()
-    system.flat[:: len(gram) + 1] += np.append(np.full(len(gram) - 1, strength), 1e-3)  # bias last
-    factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-    return cho_solve(factor, moment, check_finite=False)
+def _weighted_rows(rows: Gray, weights: Floats) -> Floats:
+    """`rows.T @ weights`, without a copy of all the rows as floats."""
+    chunks = (slice(start, start + _CHUNK) for start in range(0, len(rows), _CHUNK))
+    return np.sum([weights[chunk].T @ rows[chunk] for chunk in chunks], axis=0).T

@@ -4,6 +4,7 @@ import numpy as np
 
 from partlib.base.arrays import Floats, Gray, Ints
 from partlib.base.kernel import kernel
+from partlib.base.products import column_panels, multiply
 
 _BATCH = 16  # queries at a time, so that their products stay in the processor's cache
 
@@ -25,23 +26,25 @@ class Correlator:
 
     The similarity of two patches is their best normalized correlation over all shifts of up
     to `max_shift` pixels, each taken on the pixels that still overlap. Products of whole
-    numbers are exact in `float32` here, so the result does not depend on BLAS or its threads.
+    numbers are exact in `float32` here, so the result is the same on every machine.
     """
 
     def __init__(self, references: Gray, max_shift: int) -> None:
         self._max_shift = max_shift
         rows, means, scales = _shifted(references, max_shift)
         shifts = means.shape[1]
-        self._pixels = np.ascontiguousarray(rows[:, shifts // 2].T)
+        self._count, self._panels = len(references), column_panels(rows[:, shifts // 2].T)
         # A query moved one way overlaps the reference moved the other way.
         self._means, self._scales = means.T[::-1].copy(), scales.T[::-1].copy()
 
     def similarity(self, queries: Gray) -> Floats:
         """Shape `(len(queries), len(references))`, in [-1, 1]; 0 for a flat patch."""
-        result = np.empty((len(queries), self._pixels.shape[1]), np.float32)
+        result = np.empty((len(queries), self._count), np.float32)
         for start in range(0, len(queries), _BATCH):
             rows, means, scales = _shifted(queries[start : start + _BATCH], self._max_shift)
-            products = (rows.reshape(means.size, -1) @ self._pixels).reshape(*means.shape, -1)
+            products = multiply(rows.reshape(means.size, -1), self._panels).reshape(
+                *means.shape, -1
+            )
             _best_shift(products, means, scales, self._means, self._scales, result[start:])
         return result
 
@@ -93,6 +96,6 @@ def _best_shift(
         for shift in range(products.shape[1]):
             mean, scale, row = means[query, shift], scales[query, shift], products[query, shift]
             their_means, their_scales = reference_means[shift], reference_scales[shift]
-            for other in range(len(row)):
+            for other in range(len(best)):
                 value = (row[other] - mean * their_means[other]) * scale * their_scales[other]
                 best[other] = value if value > best[other] else best[other]
