@@ -6,7 +6,7 @@ only_build_toc_files: true
 exclude_patterns: [".*", "**/.*", _build]
 
 # These start first, so that the cores finish together. The order never changes a result.
-slowest_chapters: []
+slowest_chapters: [30_cascade, 07_results, 21_fusion, 31_outside, 32_your_own_object]
 
 execute:
   execute_notebooks: "off"

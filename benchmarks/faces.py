@@ -94,7 +94,7 @@ def main() -> None:
         rows = [
             {
                 "Detector": detector,
-                "AP": f"{precision:.1%}",
+                "AP": f"{precision:.2%}",
                 "F at own threshold": f"{own:.1%}",
                 "Training": f"{wall:.1f} s ({peer[2] / wall:.1f}x)",
                 "Processor time": f"{cpu:.1f} s ({peer[3] / cpu:.1f}x)",

@@ -17,10 +17,10 @@ from partbook.experiments import run
 from partbook.peer import HogPeer
 from partbook.photos import plot_detections, plot_image
 from partbook.stock import car_free_photographs
-from partbook.stress import changed_sets, mosaic
+from partbook.stress import box_fit, changed_sets, mosaic
 from partbook.style import WIDTH, use_style
 from partbook.tables import table
-from partlib.base.boxes import centres, iou, sizes
+from partlib.base.boxes import iou
 from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
 
 use_style()
@@ -85,10 +85,11 @@ megapixels = sum(image.size for image in photographs.values()) / 1e6
 ours, theirs = np.sum([*false.values()], axis=0)
 fooled = ", ".join(name for name, (count, _) in false.items() if count)
 say(f"""
-    In {len(photographs)} photographs with {megapixels:.1f} megapixels in all, the cascade reports
-    {ours} cars, or **{ours / megapixels:.2f} per megapixel**{f" (in: {fooled})" if fooled else ""}.
-    The peer reports {theirs}, or {theirs / megapixels:.2f} per megapixel. None of these is a
-    street, where windows, shadows and other vehicles will tempt both more often.
+    The {len(photographs)} photographs have {megapixels:.1f} megapixels in all. The cascade's false
+    detections number {ours}{f" (in: {fooled})" if fooled else ""}, or
+    **{ours / megapixels:.2f} per megapixel**. The peer's number {theirs}, or
+    {theirs / megapixels:.2f} per megapixel, though a stricter threshold would lower that. None of
+    these is a street, where windows, shadows and other vehicles will tempt both more often.
 """)
 
 # %% [markdown]
@@ -104,9 +105,7 @@ caption("The mosaic. Solid boxes are correct, broken ones false, and dotted ones
 
 # %% tags=["hide-input"]
 counts = frame.evaluation.at()
-say(
-    f"It finds {counts.correct} of the {counts.objects} cars, with {counts.false} false detections."
-)
+say(f"Cars found: {counts.correct} of {counts.objects}. False detections: {counts.false}.")
 
 # %% [markdown]
 # Does it matter where in a frame a car stands? We move each image of test set II to a random place
@@ -147,30 +146,19 @@ table({"cars found": cut}, formats=".0%", index="Share of the box outside the im
 # ## Neighbours, and the fit of the boxes
 
 # %% tags=["hide-input"]
-rows = {}
-for each in set_one, set_two:
-    result, found, true, crowded = run(cascade, each).at(cascade.threshold_), [], [], []
-    for taken, boxes, truth in zip(
-        result.evaluation.matches, result.found, each.truth, strict=True
-    ):
-        found += boxes.xyxy[taken >= 0].tolist()
-        true += truth[taken[taken >= 0]].tolist()
-        touching = np.flatnonzero((iou(truth, truth) > 0).sum(axis=1) > 1)
-        crowded += np.isin(touching, taken).tolist()
-    found, true = np.array(found), np.array(true)
-    offset = np.abs(centres(found) - centres(true)) / sizes(true)
-    rows[each.name] = {
-        "cars whose boxes touch, found": f"{sum(crowded)} of {len(crowded)}",
-        "overlap with the true box": np.median(np.diag(iou(found, true))),
-        "error across": np.median(offset[:, 0]),
-        "error up or down": np.median(offset[:, 1]),
-        "width against the true one": np.median(sizes(found)[:, 0] / sizes(true)[:, 0]),
-    }
-say("**Table.** At the model's own threshold. Medians; errors are shares of the true box's side.")
+rows = {
+    f"{name}, {each.name}": box_fit(run(detector, each).at(detector.threshold_))
+    for name, detector in {"cascade": cascade, "HOG": peer}.items()
+    for each in (set_one, set_two)
+}
+say("**Table.** At each detector's own threshold. Medians, and offsets as shares of the true box.")
 table(rows, formats=".0%")
 
 # %% [markdown]
 # On test set I the width is fixed by the search, so only set II says how well sizes are judged.
+# Both detectors put their boxes higher than set II's labels. They frame a car as the training crops
+# do, so it seems that those labels leave more room beneath the car. We have not corrected for that,
+# since it would be tuning to a test set.
 #
 # ## What it cannot do
 #

@@ -36,7 +36,7 @@ folder = Path(scratch.name)
 # A label file has one row for each object, and a row with no numbers for a picture without any.
 
 # %%
-save_labelled(robot_scenes(40, TRAINING_BACKDROPS, seed=0), folder / "robots.csv")
+save_labelled(robot_scenes(30, TRAINING_BACKDROPS, seed=0), folder / "robots.csv")
 print(*(folder / "robots.csv").read_text().splitlines()[:6], sep="\n")
 
 # %% [markdown]
@@ -54,7 +54,7 @@ held = detector.validation_
 say(f"""
     From the boxes it chose a window {width} wide and {height} high. A twin of the model, trained
     without {held.images} of the pictures, set the threshold to {detector.threshold_:.2f} on those.
-    There it found {held.correct} of {held.objects} robots, with {held.false} false detections. That
+    There it found {held.correct} of {held.objects} robots (false detections: {held.false}). That
     is a first estimate, and a rough one.
 """)
 
@@ -72,7 +72,7 @@ def try_out(detector, scenes):
     return run(detector, benchmark)
 
 
-unseen = robot_scenes(60, TEST_BACKDROPS, seed=1)
+unseen = robot_scenes(50, TEST_BACKDROPS, seed=1)
 result = try_out(partlib.load_model(folder / "robots.npz"), unseen)
 
 # %% tags=["photo", "hide-input"]
@@ -82,8 +82,8 @@ caption("The first test pictures, at the model's own threshold. Figures with no 
 # %% tags=["hide-input"]
 counts = result.evaluation.at(detector.threshold_)
 say(f"""
-    In {len(unseen)} new pictures it finds {counts.correct} of {counts.objects} robots, with
-    {counts.false} false detections.
+    In {len(unseen)} new pictures it finds {counts.correct} of {counts.objects} robots
+    (false detections: {counts.false}).
 """)
 
 # %% [markdown]
@@ -96,8 +96,8 @@ say(f"""
 # %%
 runs = {}
 for kind, fixed in ("fixed", True), ("loose", False):
-    training = robot_scenes(40, TRAINING_BACKDROPS, seed=0, fixed=fixed)
-    testing = robot_scenes(60, TEST_BACKDROPS, seed=1, fixed=fixed)
+    training = robot_scenes(30, TRAINING_BACKDROPS, seed=0, fixed=fixed)
+    testing = robot_scenes(50, TEST_BACKDROPS, seed=1, fixed=fixed)
     models = (partlib.Detector(method="parts", threshold=0, random_state=n) for n in range(5))
     runs[kind] = [try_out(model.fit_scenes(training), testing) for model in models]
 

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from partbook.experiments import Run
 from partlib.base import wear
 from partlib.base.arrays import Floats, Gray
+from partlib.base.boxes import centres, iou, sizes
 from partlib.base.scenes import Scene
 from partlib.classifiers.cascade.practice import worn
 from partlib.datasets.benchmark import Benchmark
@@ -61,3 +63,23 @@ def worn_validation(positives: Gray, negatives: Gray) -> tuple[Gray, Gray, Bench
     images, truth = [scene.image for scene in scenes], [scene.boxes for scene in scenes]
     validation = replace(clean, images=images, truth=truth, criterion=Overlap())
     return kept_positives, kept_negatives, validation
+
+
+def box_fit(run: Run) -> dict[str, str | float]:
+    """How many objects whose boxes touch another's are found, and how well correct boxes fit."""
+    pairs, crowded = [], []
+    for taken, each, truth in zip(
+        run.evaluation.matches, run.found, run.benchmark.truth, strict=True
+    ):
+        pairs.append((each.xyxy[taken >= 0], truth[taken[taken >= 0]]))
+        touching = np.flatnonzero((iou(truth, truth) > 0).sum(axis=1) > 1)
+        crowded += np.isin(touching, taken).tolist()
+    found, true = map(np.concatenate, zip(*pairs, strict=True))
+    right, down = np.median((centres(found) - centres(true)) / sizes(true), axis=0)
+    return {
+        "touching cars found": f"{sum(crowded)} of {len(crowded)}",
+        "overlap": float(np.median(np.diag(iou(found, true)))),
+        "offset right": right,
+        "offset up": -down,
+        "width": float(np.median(sizes(found)[:, 0] / sizes(true)[:, 0])),
+    }

@@ -102,3 +102,11 @@ class Resampler:
         image = self._octaves[0]
         height, width = image.shape
         return image if shape == image.shape else self.cut((0, 0, width, height), shape)
+
+    def rescale(self, scale: float) -> Gray:
+        """The whole image at exactly this scale, so that boxes on it map back exactly."""
+        image = self._octaves[0]
+        if scale == 1:
+            return image
+        height, width = (max(int(side * scale + 0.5), 1) for side in image.shape)
+        return self.cut((0, 0, width / scale, height / scale), (height, width))

@@ -25,6 +25,13 @@ class Scene:
         object.__setattr__(self, "boxes", as_boxes(self.boxes))
         object.__setattr__(self, "ignored", as_boxes(self.ignored))
 
+    def scaled(self, scale: float) -> "Scene":
+        """The scene enlarged or shrunk."""
+        from partlib.base.resampling import Resampler  # reading labels need not wait for Numba
+
+        image = Resampler(self.image).rescale(scale)
+        return Scene(image, self.boxes * scale, self.ignored * scale)
+
     def mirrored(self) -> "Scene":
         """The scene with left and right exchanged."""
         width = self.image.shape[1]

@@ -30,7 +30,7 @@ from partlib.search.suppression import contest
 from partlib.training.loading import load_scenes
 from partlib.training.threads import side_by_side
 from partlib.training.threshold import UNVALIDATED_THRESHOLD, Validation, choose_threshold
-from partlib.training.window import choose_window, window_sized
+from partlib.training.window import choose_window, least_width, window_sized
 
 BUNDLED_MODEL = Path(__file__).with_name("cars.npz")
 
@@ -57,8 +57,7 @@ class Detector(Estimator):
     classifier_: Classifier = learned()
     """The fitted classifier. Its `window_` is the `(height, width)` that it looks through."""
     least_width_: float = learned()
-    """Where the search starts by default, which is one pyramid step under the window's width, or at that
-    width if every object in the training images was far larger."""
+    """The narrowest object that is looked for by default. It is about the window's width."""
     threshold_: float = learned()
     """The model's own operating point."""
     validation_: Validation | None = learned()
@@ -111,9 +110,8 @@ class Detector(Estimator):
         with listening(progress):
             loaded = load_scenes(scenes, rng)
             boxes = np.concatenate([scene.boxes for scene in loaded])
-            window, ratio = choose_window(sizes(boxes)), classifier.scale_ratio
-            all_large = areas(boxes).min() > ratio**4 * window[0] * window[1]
-            self.least_width_ = window[1] / (1 if all_large else ratio)
+            window = choose_window(sizes(boxes))
+            self.least_width_ = least_width(areas(boxes), window, classifier.scale_ratio)
 
             def trial() -> Evaluation | None:
                 kept, held = split_scenes(loaded, rng)

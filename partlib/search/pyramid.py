@@ -45,14 +45,9 @@ def pyramid(image: Gray, scales: list[float], least: Shape) -> Iterator[Level]:
                 f"objects this small need the image enlarged {scale:.3g} times, past the limit of "
                 f"{MAX_PIXELS / 1e6:.0f} megapixels; raise the smallest width"
             )
-        shape = int(height * scale + 0.5), int(width * scale + 0.5)
-        if shape[0] < least[0] or shape[1] < least[1]:
+        if height * scale + 0.5 < least[0] or width * scale + 0.5 < least[1]:
             return
-        if scale == 1:
-            yield Level(image, scale)
-        else:
-            # Cut by the exact scale, not the rounded size, so that boxes map back exactly.
-            yield Level(resampler.cut((0, 0, shape[1] / scale, shape[0] / scale), shape), scale)
+        yield Level(resampler.rescale(scale), scale)
 
 
 @kernel

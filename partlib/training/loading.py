@@ -8,7 +8,6 @@ import numpy as np
 from partlib.base.boxes import areas, sizes
 from partlib.base.errors import PartlibError
 from partlib.base.progress import report
-from partlib.base.resampling import Resampler
 from partlib.base.scenes import Scene
 
 MAX_TRAINING_PIXELS = 500_000_000
@@ -38,8 +37,4 @@ def _shrunk(scene: Scene) -> Scene:
         raise PartlibError("every training image and box must have a width and a height")
     smallest = areas(scene.boxes).min(initial=np.inf)
     scale = math.sqrt(max(_AMPLE_PIXELS / scene.image.size, _AMPLE_OBJECT_AREA / smallest))
-    if scale >= 1:
-        return scene
-    height, width = (max(round(side * scale), 1) for side in scene.image.shape)
-    image = Resampler(scene.image).cut((0, 0, width / scale, height / scale), (height, width))
-    return Scene(image, scene.boxes * scale, scene.ignored * scale)
+    return scene.scaled(scale) if scale < 1 else scene

@@ -27,6 +27,16 @@ def choose_window(sizes: Floats) -> Shape:
     return height, width
 
 
+def least_width(areas: Floats, window: Shape, ratio: float) -> float:
+    """Where a search should start for objects of these areas.
+
+    That is one pyramid step under the window, lower if some are smaller still, and at the window
+    itself if all are far larger.
+    """
+    smallest = np.sqrt(np.quantile(areas, 0.02) / (window[0] * window[1]))
+    return float(window[1] * (1 if smallest > ratio**2 else np.clip(smallest, 1 / 4, 1 / ratio)))
+
+
 def window_sized(positives: Crops, negatives: Crops) -> tuple[Gray, Gray]:
     """Both classes at one size: the positives' own, if they share one that suits a window."""
     objects, others = ([to_gray(crop) for crop in crops] for crops in (positives, negatives))

@@ -17,7 +17,7 @@ from partlib.classifiers.cascade.channels import CELL
 from partlib.classifiers.cascade.filters import SPAN, PartFilters, describe
 from partlib.classifiers.cascade.learning import learn_proposer, learn_verifier
 from partlib.classifiers.cascade.linear import Readout
-from partlib.classifiers.cascade.mining import ample_floor, floor_for
+from partlib.classifiers.cascade.mining import choose_floor
 from partlib.classifiers.cascade.template import OVERHANG, propose
 from partlib.classifiers.combiner import Combiner
 from partlib.classifiers.protocol import Classifier
@@ -37,7 +37,7 @@ class CascadeClassifier(Classifier):
     """Whether practice scenes get random blur, noise, changes of tone and occlusion."""
     parts: PartFilters = field(default_factory=PartFilters)
     combiner: Combiner = field(default_factory=lambda: Combiner(degree=1, learner="logistic"))
-    proposals: float = 300
+    proposals: float = 250
     """False proposals to allow per megapixel of practice scenes. More is slower and misses less."""
 
     proposer_: Readout = learned()
@@ -74,13 +74,12 @@ class CascadeClassifier(Classifier):
             scenes = [practice.worn(scene, window, rng) for scene in scenes]
         report("learning the template", 0.3)
         self.proposer_ = learn_proposer(scenes, window, rng)
-        floor = floor_for(self.proposals, scenes[::8], window, self.proposer_)
-        self.floor_ = max(floor, ample_floor(scenes, window, self.proposer_))
+        self.floor_ = choose_floor(scenes, window, self.proposer_, self.proposals)
         report("learning the parts", 0.55)
         self.parts_ = replace(self.parts).fit(scenes, window, rng)
         report("learning to verify", 0.6)
         self.verifier_, self.combiner_ = learn_verifier(
-            scenes, window, self.proposer_, floor, self.describe, replace(self.combiner), rng
+            scenes, window, self.proposer_, self.floor_, self.describe, replace(self.combiner), rng
         )
 
     def propose(self, image: Gray) -> tuple[Floats, Floats]:

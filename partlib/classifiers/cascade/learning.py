@@ -11,7 +11,7 @@ from partlib.base.errors import PartlibError
 from partlib.base.scenes import Scene
 from partlib.classifiers.cascade.alignment import corrected, corrections
 from partlib.classifiers.cascade.channels import CELL
-from partlib.classifiers.cascade.linear import Readout, ridge, support_vector_machine
+from partlib.classifiers.cascade.linear import Readout, ridge, scores, support_vector_machine
 from partlib.classifiers.cascade.mining import false_peaks, mine, near_window_size
 from partlib.classifiers.cascade.template import block_count, window_blocks
 from partlib.classifiers.combiner import Combiner
@@ -20,11 +20,13 @@ from partlib.classifiers.sampling import NO_BACKGROUND, is_background, jittered,
 
 _TEMPLATE_PENALTY = 1.0
 _VERIFIER_PENALTY = 0.5
-_ALIGNMENT_PENALTY = 1.0
+_ALIGNMENT_PENALTY = 8.0
 _MARGIN = -1.0  # background that scores lower cannot change the template
 # Overlaps with an object: below the first a box is background, above the second it learns to
 # align, and above the third it is the object.
 _OFF_TARGET, _NEAR_TARGET, _ON_TARGET = 0.45, 0.55, 0.7
+
+_WRONG_SIZES = 0.62, 1.6  # the object is plain to see, but not framed
 
 Describe = Callable[[Gray, Floats], Gray]
 
@@ -68,9 +70,12 @@ def learn_verifier(
 ) -> tuple[Readout, Combiner]:
     """Judges of the proposer's own output, and the combiner of their out-of-fold scores."""
     rows, boxes, targets, overlaps, is_clear = [], [], [], [], []
-    for scene in scenes:
-        # The objects themselves, so that even those the proposer misses are learned.
-        found = [jittered(near_window_size(scene, window), np.full(2, 0.03), 0.05, rng)]
+    for number, scene in enumerate(scenes):
+        # Some of each class, in case the proposer misses objects or is never wrong.
+        truth = jittered(near_window_size(scene, window), np.full(2, 0.03), 0.05, rng)
+        sure = [truth, from_centres(centres(truth), sizes(truth) * rng.choice(_WRONG_SIZES))]
+        sure += [random_windows(scene, window, 2, rng)] if number % 7 == 0 else []
+        found = [np.concatenate(sure)]
         rows.append(describe(scene.image, found[0]))
         for level, peaks, blocks in mine(scene, window, proposer, floor):
             aligned = corrected(peaks, proposer(blocks))
@@ -84,8 +89,9 @@ def learn_verifier(
         is_clear.append(is_background(boxes[-1], scene, _OFF_TARGET))
     features, overlap = np.concatenate(rows), np.concatenate(overlaps)
     near = overlap > _NEAR_TARGET
-    moves = corrections(np.concatenate(boxes)[near], np.concatenate(targets)[near])
-    alignment = ridge(features[near], moves, _ALIGNMENT_PENALTY)
+    some = np.flatnonzero(near)[::2]  # each object is proposed several times
+    moves = corrections(np.concatenate(boxes)[some], np.concatenate(targets)[some])
+    alignment = ridge(features[some], moves, _ALIGNMENT_PENALTY)
     used = np.concatenate(is_clear) | (overlap > _ON_TARGET)
     is_odd = np.repeat(np.arange(len(scenes)) % 2 == 1, [len(each) for each in boxes])
     judges, evidence = _judges(features[used], near[used], is_odd[used], block_count(window))
@@ -100,11 +106,13 @@ def _judges(features: Gray, labels: Bools, held: Bools, split: int) -> tuple[Flo
     if any(len(np.unique(labels[half])) < 2 for half in (held, ~held)):
         raise PartlibError(NO_BACKGROUND)
     judges, evidence = np.zeros((features.shape[1] + 1, 2)), np.empty((held.sum(), 2))
+    guess = None
     for member, columns in enumerate((slice(split), slice(split, features.shape[1]))):
         own = np.ascontiguousarray(features[:, columns])
-        twin = support_vector_machine(own[~held], labels[~held], _VERIFIER_PENALTY / 2)
-        evidence[:, member] = Readout.rounded(twin)(own[held])[:, 0]
-        judge = support_vector_machine(own, labels, _VERIFIER_PENALTY, twin)
+        twin = support_vector_machine(own[~held], labels[~held], _VERIFIER_PENALTY / 2, guess)
+        estimates = scores(twin, own)
+        judge = support_vector_machine(own, labels, _VERIFIER_PENALTY, estimates)
+        evidence[:, member], guess = estimates[held], scores(judge, own[~held])
         judges[columns, member], judges[-1, member] = judge[:-1, 0], judge[-1, 0]
     return judges, evidence
 
@@ -115,7 +123,8 @@ def _separate(examples: list[Gray], start: Floats | None) -> Floats:
     if len(features) == len(examples[0]):
         raise PartlibError(NO_BACKGROUND)
     labels = np.arange(len(features)) < len(examples[0])
-    return support_vector_machine(features, labels, _TEMPLATE_PENALTY, start)
+    guess = None if start is None else scores(start, features)
+    return support_vector_machine(features, labels, _TEMPLATE_PENALTY, guess)
 
 
 def _window_shaped(boxes: Floats, window: Shape) -> Floats:

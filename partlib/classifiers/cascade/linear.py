@@ -41,6 +41,8 @@ class Readout(Estimator):
 
 @summing_kernel
 def _read(features: Gray, weights: Floats, scales: Floats, biases: Floats) -> Floats:
+    if features.shape[1] != weights.shape[1]:
+        raise ValueError("the weights are for another number of features")
     result = np.empty((len(features), len(weights)))
     for index in range(len(features)):
         for output in range(len(weights)):
@@ -51,33 +53,34 @@ def _read(features: Gray, weights: Floats, scales: Floats, biases: Floats) -> Fl
     return result
 
 
+def scores(coefficients: Floats, features: Gray) -> Floats:
+    """One linear function of each example, as its `Readout` will compute it."""
+    return Readout.rounded(coefficients)(features)[:, 0]
+
+
 def ridge(features: Gray, targets: Floats, penalty: float) -> Floats:
     """Least squares, shape `(features + 1, targets)`. `penalty` is in total feature variances."""
     return _least_squares(features, targets, penalty * _variance(features))
 
 
 def support_vector_machine(
-    features: Gray, labels: Bools, penalty: float, start: Floats | None = None
+    features: Gray, labels: Bools, penalty: float, guess: Floats | None = None
 ) -> Floats:
     """The minimum of the squared hinge loss, shape `(features + 1, 1)`.
 
     Each Newton step is a ridge regression on the examples inside the margin, until those hardly
     change. scikit-learn's solver would take most of the training time, and stop at a point that
-    differs between versions.
+    differs between versions. A `guess` at each example's score saves the first, largest steps.
     """
     signs, strength = np.where(labels, 1.0, -1.0)[:, None], penalty * _variance(features)
-
-    def inside_margin(coefficients: Floats) -> Bools:
-        return (signs * Readout.rounded(coefficients)(features) < 1).ravel()
-
-    inside = np.zeros(len(labels), bool) if start is None else inside_margin(start)
+    inside = np.zeros(len(labels), bool) if guess is None else signs[:, 0] * guess < 1
     for members in np.flatnonzero(labels), np.flatnonzero(~labels):
         if not inside[members].any():
             inside[members[:: len(members) // _FIRST_SAMPLE + 1]] = True
     for _ in range(_NEWTON_STEPS):
         coefficients = _least_squares(features[inside], signs[inside], strength)
-        before, inside = inside, inside_margin(coefficients)
-        if (before != inside).sum() <= before.sum() // 10 or not inside.any():
+        before, inside = inside, signs[:, 0] * scores(coefficients, features) < 1
+        if (before != inside).sum() <= before.sum() // 40 or not inside.any():
             break
     return coefficients
 
@@ -111,10 +114,11 @@ def _least_squares(features: Gray, targets: Floats, strength: float) -> Floats:
 def _gram(rows: Gray) -> Floats:
     """`rows.T @ rows`. Single precision is twice as fast, and exact while sums are under 2**24."""
     at_once = min(_CHUNK, 2**24 // int(rows.max(initial=1)) ** 2)
-    gram = np.zeros((rows.shape[1], rows.shape[1]))
-    for start in range(0, len(rows), at_once):
-        chunk = rows[start : start + at_once].astype(np.float32)
-        gram += chunk.T @ chunk
+    chunks = (rows[at : at + at_once].astype(np.float32) for at in range(0, len(rows), at_once))
+    products = (chunk.T @ chunk for chunk in chunks)
+    gram = next(products).astype(float)
+    for product in products:
+        gram += product
     return gram
 
 

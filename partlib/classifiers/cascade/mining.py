@@ -15,7 +15,8 @@ from partlib.classifiers.sampling import is_background
 from partlib.search.pyramid import Level, level_scales, pyramid
 
 _LOWEST_FLOOR = -2.0
-_SAFETY = 1.6  # most of the width of the margin, which runs from -1 to 1
+_SAFETY = 0.4  # new objects score lower than those that the template has learned from
+_STRETCH = 5
 _MOST_PER_LEVEL = 60  # so that one large, busy image cannot fill the training set
 
 
@@ -53,19 +54,22 @@ def false_peaks(scenes: Sequence[Scene], window: Shape, template: Readout, floor
     return np.concatenate(rows)
 
 
-def ample_floor(scenes: Sequence[Scene], window: Shape, template: Readout) -> float:
-    """A score so far below nearly all the objects' that weaker peaks are not worth verifying."""
-    crops = (window_blocks(each.image, near_window_size(each, window), window) for each in scenes)
-    return float(np.quantile(template(np.concatenate([*crops]))[:, 0], 0.05)) - _SAFETY
-
-
 def near_window_size(scene: Scene, window: Shape) -> Floats:
     """The objects that can be resampled to the window without aliasing."""
     return scene.boxes[areas(scene.boxes) < 4 * window[0] * window[1]]
 
 
-def floor_for(density: float, scenes: Sequence[Scene], window: Shape, template: Readout) -> float:
-    """The score that `density` false peaks per megapixel pass, counting all scales."""
-    scores = np.sort(template(false_peaks(scenes, window, template, _LOWEST_FLOOR))[:, 0])[::-1]
-    allowed = int(density * sum(scene.image.size for scene in scenes) / 1e6)
-    return float(min(scores[allowed], -0.5)) if allowed < len(scores) else _LOWEST_FLOOR
+def choose_floor(
+    scenes: Sequence[Scene], window: Shape, template: Readout, density: float
+) -> float:
+    """The score that `density` false peaks per megapixel pass, counting all scales.
+
+    If the objects themselves come close to that, it is lowered to let several times as many pass.
+    """
+    crops = (window_blocks(each.image, near_window_size(each, window), window) for each in scenes)
+    safe = np.quantile(template(np.concatenate([*crops]))[:, 0], 0.05) - _SAFETY
+    sample = scenes[::8]
+    false = np.sort(template(false_peaks(sample, window, template, _LOWEST_FLOOR))[:, 0])[::-1]
+    allowed = int(density * sum(scene.image.size for scene in sample) / 1e6)
+    usual, lowest = np.append(false, _LOWEST_FLOOR).take([allowed, _STRETCH * allowed], mode="clip")
+    return float(np.clip(safe, lowest, usual))

@@ -6,7 +6,7 @@ import numpy as np
 
 from partlib.base import wear
 from partlib.base.arrays import Gray, Ints, Shape
-from partlib.base.boxes import centres, sizes
+from partlib.base.boxes import areas, centres, sizes
 from partlib.base.collage import collages, patchwork
 from partlib.base.resampling import Resampler, tilted
 from partlib.base.scenes import Scene
@@ -41,7 +41,12 @@ def from_scenes(
         for index in order[owners[order] == owner] - np.searchsorted(owners, owner):
             view = _close_view(scene, resampler, index, window, rng)
             views.append(view.mirrored() if mirror and rng.random() < 0.5 else view)
-    return views + list(_backgrounds(scenes, len(views) * _BACKGROUND_PER_VIEW, rng))
+    # If the views had to be enlarged, so is the background, or blur alone would tell them apart.
+    typical = np.median(np.concatenate([areas(scene.boxes) for scene in scenes]))
+    zoom = min(float(np.sqrt(np.prod(window) / typical)), 4)
+    budget = len(views) * _BACKGROUND_PER_VIEW / max(zoom, 1) ** 2
+    backgrounds = _backgrounds(scenes, budget, rng)
+    return views + [scene.scaled(zoom) if zoom > 1 else scene for scene in backgrounds]
 
 
 def worn(scene: Scene, window: Shape, rng: np.random.Generator) -> Scene:
@@ -90,7 +95,9 @@ def _close_view(
     return Scene(image, boxes[index], boxes[np.arange(len(boxes)) != index])
 
 
-def _backgrounds(scenes: Sequence[Scene], budget: int, rng: np.random.Generator) -> Iterator[Scene]:
+def _backgrounds(
+    scenes: Sequence[Scene], budget: float, rng: np.random.Generator
+) -> Iterator[Scene]:
     """The scenes, then their quarter turns, mirror images and negatives, up to `budget` pixels.
 
     A turned object may or may not still be the object, so its box is ignored.

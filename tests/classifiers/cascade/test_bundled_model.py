@@ -1,0 +1,96 @@
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+import partlib
+from partbook.experiments import run
+from partbook.stock import car_free_photographs
+from partbook.stress import mosaic
+from partlib.base.boxes import iou
+from partlib.base.collage import paste
+from partlib.datasets import uiuc
+from partlib.detectors.detector import BUNDLED_MODEL
+from partlib.plots.explanation import evidence_for
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return partlib.load_model()
+
+
+@pytest.fixture(scope="module")
+def car(database):
+    return uiuc.training_crops()[0][3]
+
+
+def street(car, *places, shape=(300, 700)):
+    """Cars at these `left, top, width` on a grey ground, and their boxes."""
+    image = np.full(shape, 128, np.uint8)
+    for left, top, width in places:
+        paste(image, car, left, top, width, int(0.4 * width))
+    return image, np.array([[x, y, x + width, y + 0.4 * width] for x, y, width in places])
+
+
+def test_it_is_small_and_holds_no_pixels():
+    assert BUNDLED_MODEL.stat().st_size < 100_000
+    with np.load(BUNDLED_MODEL) as arrays:
+        assert [name for name in arrays if arrays[name].dtype == np.uint8] == ["partlib_model"]
+
+
+def test_it_seldom_sees_a_car_where_there_is_none(detector):
+    photographs = car_free_photographs().values()
+    false = sum(len(detector.detect(image)) for image in photographs)
+    assert false < sum(image.size for image in photographs) / 1e6
+
+
+def test_accuracy_on_both_test_sets_and_a_large_frame(detector, database):
+    one, two = uiuc.single_scale(), uiuc.multi_scale()
+    for benchmark, least in (one, 0.99), (two, 0.985), (mosaic(two), 0.97):
+        evaluation = run(detector, benchmark).evaluation
+        assert evaluation.curve().equal_error_recall >= least
+        assert evaluation.at(detector.threshold_).f_measure >= 0.97
+
+
+@pytest.mark.parametrize(
+    "places",
+    [
+        [(0, 0, 100)],
+        [(301, 133, 87)],
+        [(57, 41, 555)],
+        [(-18, 100, 100), (610, 263, 110)],
+        [(100, 100, 120), (205, 108, 120), (150, 152, 120)],
+    ],
+    ids=["corner", "small", "large", "partly outside", "crowded"],
+)
+def test_cars_are_framed_wherever_they_stand(detector, car, places):
+    image, truth = street(car, *places)
+    found = detector.detect(image)
+    assert len(found) == len(truth)
+    assert iou(found.xyxy, truth).max(axis=0).min() > 0.75
+
+
+def test_a_threshold_only_drops_detections(detector, database):
+    image = mosaic(uiuc.multi_scale(), 900, 500).images[0]
+    everything, some = detector.detect(image, threshold=0), detector.detect(image, threshold=0.9)
+    assert 0 < len(some) < len(everything) == len(set(everything.scores))
+    assert np.array_equal(some.xyxy, everything[everything.scores >= 0.9].xyxy)
+
+
+def test_widths_bound_the_boxes(detector, car):
+    found = detector.detect(street(car, (50, 50, 108), (300, 50, 300))[0], widths=(100, 100))
+    assert (found.xyxy[:, 2] - found.xyxy[:, 0]).tolist() == pytest.approx([100])
+
+
+def test_an_explanation_adds_up_to_the_score(detector, car):
+    image, _ = street(car, (30, 40, 100), (300, 100, 230))
+    for score in detector.detect(image).scores:
+        evidence = evidence_for(detector, image, score)
+        explained = detector.classifier_.confidence(np.array(evidence.activation))
+        assert 1 - explained == pytest.approx(1 - score, rel=1e-3)
+        assert evidence.part_boxes.min() >= 0
+        assert (evidence.part_boxes.max(axis=0)[2:] <= [100, 40]).all()
+    figure = partlib.explain(detector, image, rank=1)
+    assert f"Fused score {score:.4f}" in [ax.get_title() for ax in figure.axes]
+    plt.close(figure)
+    with pytest.raises(partlib.PartlibError, match="no detection of rank 99"):
+        partlib.explain(detector, image, rank=99)

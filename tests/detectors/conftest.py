@@ -1,0 +1,25 @@
+from pathlib import Path
+
+import pytest
+
+import partlib
+from partlib.classifiers.registry import METHODS
+
+
+@pytest.fixture(scope="session")
+def signs(_made_up_files):
+    """Training and test scenes."""
+    names = "labels.csv", "test.csv"
+    return [list(partlib.read_labels(_made_up_files / name).scenes()) for name in names]
+
+
+@pytest.fixture(scope="session")
+def released():
+    """Models that released versions saved, each with what it then found in `probe.png`."""
+    return Path(__file__).with_name("released")
+
+
+@pytest.fixture(scope="session", params=METHODS)
+def fitted(request, signs):
+    """A detector of each method, trained on the made-up signs."""
+    return partlib.Detector(method=request.param).fit_scenes(signs[0])

@@ -1,0 +1,124 @@
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import partlib
+from partbook.experiments import run_all, train
+from partbook.published import published_table
+from partlib import Detector, PartlibError, Scene
+from partlib.classifiers.parts.classifier import PartClassifier
+from partlib.datasets import uiuc
+
+
+def average_precision(detector, scenes):
+    found = [detector.detect(scene.image, threshold=0) for scene in scenes]
+    return partlib.evaluate([scene.boxes for scene in scenes], found).curve().average_precision
+
+
+def test_every_method_learns_another_object(fitted, signs):
+    height, width = fitted.classifier_.window_
+    assert height / width == pytest.approx(11 / 8, abs=0.2)
+    assert average_precision(fitted, signs[1]) > (0.99 if fitted.method == "cascade" else 0.6)
+    assert fitted.validation_.objects > 0
+
+
+def test_detections_are_ordered_scores_with_boxes(fitted, signs):
+    found = fitted.detect(signs[1][1].image, threshold=0)
+    assert found.xyxy.shape == (len(found), 4)
+    assert 1 >= found.scores[0] >= found.scores[-1] >= 0
+    assert (np.diff(found.scores) <= 0).all()
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        np.full((200, 300), 90, np.uint8),
+        np.zeros((0, 0), np.uint8),
+        np.random.default_rng(0).integers(256, size=(20, 300), dtype=np.uint8),
+        np.random.default_rng(0).integers(256, size=(300, 1), dtype=np.uint8),
+    ],
+    ids=["flat", "empty", "low", "thin"],
+)
+@pytest.mark.parametrize("widths", [None, (50, 90)])
+def test_nothing_is_found_in_nothing(fitted, image, widths):
+    found = fitted.detect(image, widths, threshold=0)
+    assert found.xyxy.shape == (0, 4)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"widths": (90, 50)}, "lesser first"),
+        ({"widths": 100}, "two positive numbers"),
+        ({"widths": (0, np.inf)}, "two positive numbers"),
+        ({"widths": (0.01, 100)}, "past the limit"),
+        ({"threshold": np.nan}, "from 0 to 1"),
+        ({"search": "best"}, "'suppression' or 'elimination'"),
+        ({"search": "elimination"}, "needs a model of the 'parts' method"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(PartlibError, match=message):
+        partlib.load_model().detect(np.zeros((200, 300), np.uint8), **options)
+
+
+def test_it_follows_the_conventions_of_scikit_learn():
+    detector = Detector(method=PartClassifier(patch_size=11)).set_params(random_state=3)
+    assert (clone(detector).random_state, clone(detector).method.patch_size) == (3, 11)
+    with pytest.raises(PartlibError, match="not trained"):
+        detector.detect(np.zeros((50, 50), np.uint8))
+
+
+def test_the_seed_alone_decides_the_model(signs):
+    models = [Detector(threshold=0, random_state=seed).fit_scenes(signs[0]) for seed in (1, 1, 2)]
+    first, again, other = (model.classifier_.verifier_.weights_ for model in models)
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def marks(count, side, seed):
+    """An L on a plain ground: its box, and a mirrored L that has none."""
+    rng = np.random.default_rng(seed)
+    letter = np.kron([[1, 0, 0], [1, 0, 0], [1, 1, 1]], np.ones((side // 3,) * 2)) * 200
+    for _ in range(count):
+        image = np.full((4 * side, 7 * side), 30, np.uint8)
+        (x, u), (y, v) = rng.integers(5, 2 * side, (2, 2)) + np.array([[0, 4 * side - 5], [0, 0]])
+        image[y : y + side, x : x + side] += letter.astype(np.uint8)
+        image[v : v + side, u : u + side] += letter[:, ::-1].astype(np.uint8)
+        yield Scene(image, [x - 2, y - 2, x + side + 2, y + side + 2])
+
+
+@pytest.mark.parametrize("side", [12, 48, 240], ids=["tiny", "usual", "large"])
+def test_one_sided_objects_of_any_size_on_a_plain_ground(side):
+    detector = Detector(mirror=False).fit_scenes([*marks(8, side, 0)])
+    for scene in marks(4, side, 1):
+        counts = partlib.evaluate([scene.boxes], [detector.detect(scene.image)]).at()
+        assert (counts.correct, counts.false) == (1, 0)
+
+
+def test_one_image_is_enough_to_train_but_not_to_validate():
+    detector = Detector(mirror=False).fit_scenes([*marks(1, 48, 0)])
+    assert detector.validation_ is None
+    assert average_precision(detector, [*marks(4, 48, 1)]) == 1
+
+
+@pytest.mark.parametrize(
+    ("boxes", "message"), [([], "no boxes"), ([[5, 5, 5, 20]], "a width and a height")]
+)
+def test_useless_labels_are_refused(boxes, message):
+    with pytest.raises(PartlibError, match=message):
+        Detector().fit_scenes([Scene(np.zeros((60, 60), np.uint8), boxes)])
+
+
+def test_the_2004_detector_is_as_good_as_published(database):
+    detectors, one, two = train("parts"), uiuc.single_scale(), uiuc.multi_scale()
+    cases = {
+        "Table 2": (one, "suppression", 0.03),
+        "Table 3": (one, "elimination", 0.03),
+        "Table 4": (two, "suppression", 0),
+        "Table 5": (two, "elimination", 0),
+    }
+    for name, (benchmark, search, allowance) in cases.items():
+        runs = run_all(detectors, benchmark, search)
+        mean = np.mean([each.evaluation.curve().best_f_measure for each in runs])
+        assert mean >= published_table(name)["f_measure"].max() - allowance, name
