@@ -12,6 +12,8 @@
 # and a learned combiner decides. This chain is the `cascade` method, and `partlib`'s default.
 
 # %%
+from dataclasses import replace
+
 import numpy as np
 
 import partlib
@@ -207,13 +209,16 @@ headline(f"""
 
 # %% tags=["timing", "hide-input"]
 timed = {name: d for name, d in detectors.items() if name not in steps} | {"cascade": cascade}
-seconds = {each.name: seconds_per_image(timed, each, rounds=2) for each in test_sets}
+samples = [replace(each, images=each.images[::4]) for each in test_sets]
+seconds = {each.name: seconds_per_image(timed, each, rounds=2) for each in samples}
 heights = {
     where: {name: recall[where][name if name in detectors else CASCADE].value for name in timed}
     for where in seconds
 }
 plot_accuracy_against_time(heights, seconds)
-front_picture("Accuracy against time on one thread. Better is up and to the left.")
+front_picture(
+    "Accuracy against time on one thread (every fourth image is timed). Better is up and to the left."
+)
 gains = [times[PEER] / times["cascade"] for times in seconds.values()]
 headline(f"In this run it was {gains[0]:.0f} and {gains[1]:.0f} times as fast as HOG.")
 

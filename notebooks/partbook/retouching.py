@@ -20,7 +20,7 @@ Retouch = Callable[[Gray, Level], Gray]
 class _Retouched(RememberingParts):
     retouch: Retouch
 
-    def levels(self, image: Gray, widths: Widths | None = None) -> Iterator[Level]:
+    def levels(self, image: Gray, widths: Widths) -> Iterator[Level]:
         prepared = self.prepare(image)
         for level in super().levels(image, widths):
             yield Level(self.retouch(prepared, level), level.scale)

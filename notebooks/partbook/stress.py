@@ -57,7 +57,7 @@ def mosaic(benchmark: Benchmark, width: int = 1920, height: int = 1080) -> Bench
 
 def worn_validation(positives: Gray, negatives: Gray) -> tuple[Gray, Gray, Benchmark]:
     """As `hold_out`, with cars of many sizes and every scene given random defects."""
-    kept_positives, kept_negatives, clean = hold_out(positives, negatives, 0, (0.9, 1.8), repeats=4)
+    kept_positives, kept_negatives, clean = hold_out(positives, negatives, 0, (0.9, 1.8), repeats=3)
     rng, window = np.random.default_rng(0), (positives.shape[1], positives.shape[2])
     scenes = [worn(scene, window, rng) for scene in map(Scene, clean.images, clean.truth)]
     images, truth = [scene.image for scene in scenes], [scene.boxes for scene in scenes]
