@@ -41,6 +41,8 @@ class Labels:
             raise PartlibError(f"{self.source}: no boxes to learn from")
         if missing := [image for image in self.images if not os.path.isfile(image)]:  # noqa: PTH113
             others = f", as are {len(missing) - 1} more" if len(missing) > 1 else ""
+            if len(missing) == len(self.images) and len(self.listing.folders) > 1:
+                others += "; put the images beside the file, or in a folder named images"
             raise PartlibError(f"{self.source}: the image {missing[0]} is missing{others}")
         if max(boxes.max(initial=0) for boxes in self.boxes) <= 1:
             raise PartlibError(f"{self.source}: boxes must be in pixels, but all lie in 0..1")

@@ -67,7 +67,9 @@ def decode(data: bytes, path: Path) -> str:
             raise UnicodeError
         return data.decode("utf-8-sig")
     except UnicodeError:
-        raise PartlibError(f"{path}: not UTF-8 text; if it lists boxes, save it as UTF-8") from None
+        raise PartlibError(
+            f'{path}: not UTF-8 text; if it lists boxes, save it as UTF-8 (in Excel, "CSV UTF-8")'
+        ) from None
 
 
 def number(value: object, name: str, place: str) -> float:

@@ -1,5 +1,7 @@
 """YOLO folders: one text file per image, with lines of `class x y width height` in 0..1."""
 
+import os
+import re
 from pathlib import Path
 
 import yaml
@@ -10,6 +12,7 @@ from partlib.formats.folders import child_named, files_under
 from partlib.formats.listing import Listing, Mark, decode, number, read_bytes
 
 _NAME_FILES = ("data.yaml", "dataset.yaml", "data.yml", "classes.txt", "obj.names", "classes.names")
+_NAMES_KEY = re.compile(rb"^(\xef\xbb\xbf)?names\s*:", re.MULTILINE)
 _NOT_LABELS = {"classes", "labels", "train", "val", "valid", "test", "readme", "license", "notes"}
 _FIELDS = ("x", "y", "width", "height")
 
@@ -77,9 +80,18 @@ def _marks(path: Path, image: Path, class_names: dict[str, str]) -> list[Mark]:
     return marks
 
 
+def _name_file(folder: Path) -> Path | None:
+    """A file with a usual name, or else the only YAML that lists classes, as `coco8.yaml` does."""
+    if usual := child_named(folder, *_NAME_FILES):
+        return usual
+    readable = (path for path in folder.glob("[!.]*.y*ml") if os.access(path, os.R_OK))
+    listing = [path for path in readable if path.is_file() and _NAMES_KEY.search(read_bytes(path))]
+    return listing[0] if len(listing) == 1 else None
+
+
 def _class_names(folder: Path) -> dict[str, str]:
     nearby = (child_named(folder, "labels") or folder, folder, *folder.parents[:2])
-    path = next(filter(None, (child_named(each, *_NAME_FILES) for each in nearby)), None)
+    path = next(filter(None, map(_name_file, nearby)), None)
     if path is None:
         return {}
     text = decode(read_bytes(path), path)

@@ -142,6 +142,12 @@ def test_coco_finds_the_folder_of_its_split():
     assert contents(put("annotations/instances_val2017.json", coco())) == EXPECTED
 
 
+def test_coco_says_where_to_put_images_that_it_cannot_find():
+    move_images("holiday")
+    with pytest.raises(PartlibError, match=r"a\.png is missing.*in a folder named images"):
+        read_labels(put("annotations/a.json", coco())).scenes()
+
+
 def test_choosing_a_class():
     path = put("a.json", coco({"bbox": [1, 2, 3, 4], "category_id": 4, "image_id": 8}))
     assert contents(path, "SIGN") == contents(path, "3") == EXPECTED
@@ -200,6 +206,7 @@ def test_voc(images, labels, source):
     [
         ("classes.txt", "sign\r\nno\r\n"),
         ("data.yaml", "names: [sign, no]"),
+        ("signs8.yaml", "path: .\nnames: [sign, no]"),
         ("data.yaml", "names:\n  0: sign\n  1: no"),
     ],
 )
@@ -207,6 +214,7 @@ def test_yolo(images, labels, source, names):
     move_images(images)
     put(f"{labels}/a.txt", "\ufeff" + YOLO + "\r\n1 .5 .5 .1 .1")
     put("README.txt", "Signs along the road.")
+    put("settings.yaml", "epochs: 3")
     put(*names)
     assert contents(source, "sign") == contents(source, "0") == EXPECTED
     put(f"{labels}/b é.txt", "")
