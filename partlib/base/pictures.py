@@ -1,11 +1,13 @@
 """Decoding image files with Pillow, in their own colours."""
 
+import ctypes
 import re
 import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
@@ -72,9 +74,18 @@ def _opened(path: StrPath) -> Iterator[ImageFile.ImageFile]:
             picture = Image.open(file, formats=_FORMATS)
             if picture.width * picture.height > MAX_PIXELS:  # a program may lift Pillow's limit
                 raise Image.DecompressionBombError
+            if picture.format == "TIFF":
+                _silence_libtiff()
             yield picture
     except Exception as error:  # on damaged files, Pillow's decoders raise all kinds
         raise PartlibError(f"{path}: cannot read the image: {_cause(error)}") from error
+
+
+@cache
+def _silence_libtiff() -> None:
+    """It prints each error that Pillow then raises, naming a "tempfile.tif" that does not exist."""
+    with suppress(OSError, AttributeError):  # a Pillow that does not export its libtiff
+        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
 def _cause(error: Exception) -> str:
@@ -82,6 +93,8 @@ def _cause(error: Exception) -> str:
         return _TOO_LARGE
     if isinstance(error, UnidentifiedImageError):
         return "it is damaged, or not JPEG, PNG, TIFF, WebP, BMP, GIF or PGM"
+    if str(error).startswith("decoder error"):
+        return f"its pixels are damaged ({error})"
     return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 

@@ -1,4 +1,5 @@
 import struct
+import sys
 import threading
 import warnings
 import zlib
@@ -236,3 +237,16 @@ def test_crops_must_share_a_size():
     assert to_crops([GRAY, RGB]).shape == (2, 24, 36)
     with pytest.raises(PartlibError, match="2 sizes"):
         to_crops([GRAY, GRAY.T])
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Pillow does not export libtiff there")
+@pytest.mark.parametrize("compression", ["tiff_lzw", "tiff_adobe_deflate"])
+def test_a_damaged_tiff_gives_one_message_and_prints_nothing(tmp_path, capfd, compression):
+    path = tmp_path / "scan.tif"
+    pixels = np.random.default_rng(0).integers(0, 9, (100, 100), np.uint8)
+    Image.fromarray(pixels).save(path, compression=compression)
+    data = path.read_bytes()
+    path.write_bytes(data[:100] + b"\xff" * 900 + data[1000:])
+    with pytest.raises(PartlibError, match=r"scan\.tif.*damaged"):
+        read_image(path)
+    assert capfd.readouterr().err == ""
