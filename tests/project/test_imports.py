@@ -1,7 +1,11 @@
 """Imports run one way, from the command line down to boxes and images."""
 
 import ast
+import re
+import sys
+import tomllib
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -60,3 +64,13 @@ def test_folders_in_one_layer_do_not_import_each_other_both_ways(uses):
 def test_library_imports_neither_its_peers_nor_the_books_helpers():
     found = {(path, name.split(".")[0]) for path in FILES for name in imports_of(path)}
     assert [pair for pair in found if pair[1] in {"cv2", "dlib", "partbook"}] == []
+
+
+def test_the_core_dependencies_are_what_the_library_imports():
+    core = (path for path in FILES if folder_of(path) != "book")
+    modules = {name.split(".")[0] for path in core for name in imports_of(path)}
+    modules -= {*sys.stdlib_module_names, "partlib", "distributed"}  # the last is an extra
+    owners = packages_distributions()
+    imported = {owners[module][0].lower().replace("_", "-") for module in modules}
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert imported == {re.split("[<>=]", line)[0] for line in declared}
