@@ -11,7 +11,7 @@
 # empty. So here a cheap global template *proposes* a few places, local parts *verify* only those,
 # and a learned combiner decides. This chain is the `cascade` method, and `partlib`'s default.
 
-# %%
+# %% tags=["hide-input"]
 from dataclasses import replace
 
 import numpy as np
@@ -90,9 +90,10 @@ caption("A training car and its eight channels. Each lights up where the crop br
 # left or right of its usual place. A linear classifier turns these features into a local score.
 #
 # **Combine.** The fusion paper's γ merges the two scores. Here it is linear, and it is learned by
-# logistic regression on out-of-fold scores, so its result is the log-odds of a car. The pyramid,
-# the suppression of neighbours and the evaluator are those of the earlier chapters. A box that
-# survives is averaged with the similar ones that it suppressed.
+# logistic regression on out-of-fold scores, so its result is the *log-odds* of a car: the logarithm
+# of the chance for, over the chance against. The pyramid, the suppression of neighbours and the
+# evaluator are those of the earlier chapters. A box that survives is averaged with the similar ones
+# that it suppressed.
 
 # %%
 show_source(CascadeClassifier.candidates, CascadeClassifier.verify)
@@ -141,6 +142,10 @@ caption("One detection explained. Larger marks are larger votes, and numbers are
 # We climb from the 2004 detector to the cascade. The upper steps leave the test sets few errors to
 # tell them apart, so there is a third, harder set. A fifth of the training crops is held out and
 # pasted into worn scenes with cars of many sizes, and each detector is trained again without them.
+#
+# The middle rows stop the cascade early: after the *template*, after *alignment*, and after a
+# *second look* at the aligned box, either as a whole or by its parts. The last rows are HOG with
+# its window moving 8 or 4 pixels at a time, its *stride*. The more accurate, stride 4, is the peer.
 
 # %%
 *kept, validation = worn_validation(cars, others)
@@ -166,9 +171,7 @@ recall = {
 
 # %% tags=["hide-input"]
 CASCADE, PEER = "both, fused: the cascade", "HOG, stride 4"
-caption(
-    "Table", "Recall at equal error, where as many boxes are reported as there are cars. Seed 0."
-)
+say("**Table.** Recall at equal error, where there are as many boxes as cars. Seed 0.")
 rows = {name: {where: recall[where][name].value for where in recall} for name in detectors}
 table(rows, formats=".1%", best=[*recall], index="Detector")
 
@@ -177,18 +180,18 @@ hard = recall["worn validation"]
 steps = [*rungs(cascade)]
 leads = [recall[each.name][CASCADE] - recall[each.name][PEER] for each in test_sets]
 say(f"""
-    Brackets give 95% intervals from redrawing the images. On the worn scenes:
+    Parentheses give 95% intervals from redrawing the images. On the worn scenes:
 
     - The largest step is the first. A gradient template that has practised on scenes gains
       {hard[steps[0]] - hard["2002 fusion"]} over fusion. Some of that is the practice itself, since
       the other detectors never saw a worn scene.
     - Alignment changes recall by {hard[steps[1]] - hard[steps[0]]}. Its purpose is the next step: a
-      second look at the aligned box adds {hard[steps[2]] - hard[steps[1]]}.
-    - Judging by parts instead adds {hard[steps[3]] - hard[steps[2]]}.
-    - Fusing both scores changes that by {hard[CASCADE] - hard[steps[3]]}. Unlike the fusion paper's
+      second look at the aligned box changes it by {hard[steps[2]] - hard[steps[1]]}.
+    - Judging by parts instead changes that by {hard[steps[3]] - hard[steps[2]]}.
+    - Fusing both scores changes it by {hard[CASCADE] - hard[steps[3]]}. Unlike the fusion paper's
       two members, ours read the same channels, so the global score has little to add.
 
-    Against the peer, which is HOG with its window moving 4 pixels at a time, the cascade is ahead
+    Against the peer, the cascade leads
     by {leads[0]} on test set I and by {leads[1]} on test set II. With so few errors left, these
     sets can barely separate the two; the [next chapter](31_outside.ipynb) makes them harder.
 """)
@@ -200,9 +203,9 @@ headline(f"""
 """)
 
 # %% [markdown]
-# The channels, the parts, the penalties and the rule for the threshold were chosen on validation
-# scenes like these, so the last column flatters the cascade. No parameter was set by a test score,
-# but **test scores were seen during development**. The
+# The channels, the parts, the training settings and the rule for the threshold were chosen on
+# validation scenes like these, so the last column flatters the cascade. No parameter was set by a
+# test score, but **test scores were seen during development**. The
 # [manual](../book/manual/performance.md) gives means over five seeds.
 #
 # ## Accuracy against time
@@ -216,11 +219,9 @@ heights = {
     for where in seconds
 }
 plot_accuracy_against_time(heights, seconds)
-front_picture(
-    "Accuracy against time on one thread (every fourth image is timed). Better is up and to the left."
-)
+front_picture("Accuracy against time on one thread, timed on every fourth image.")
 gains = [times[PEER] / times["cascade"] for times in seconds.values()]
-headline(f"In this run it was {gains[0]:.0f} and {gains[1]:.0f} times as fast as HOG.")
+headline(f"It ran {gains[0]:.0f} and {gains[1]:.0f} times as fast as HOG at stride 4.")
 
 # %% [markdown]
 # The speed has three sources. The template has few weights, and its pyramid has half the peer's

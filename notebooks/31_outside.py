@@ -6,7 +6,7 @@
 # no car in them at all?** We use the bundled model, beside the peer of the
 # [last chapter](30_cascade.ipynb): OpenCV's HOG detector.
 
-# %%
+# %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -30,7 +30,8 @@ set_one, set_two = single_scale(), multi_scale()
 # %% [markdown]
 # ## Worse pictures
 #
-# We damage both test sets in one way at a time. The cascade practised on milder forms of all of
+# We damage both test sets in one way at a time. *Gamma* raises each grey level to that power, so
+# 0.4 brightens the shadows and 2.5 darkens them. The cascade practised on milder forms of all of
 # these but JPEG, and the peer on none but mirroring. That is part of the method, but it means that
 # this is no test of defects that nobody thought of.
 
@@ -83,13 +84,11 @@ false = {
 # %% tags=["hide-input"]
 megapixels = sum(image.size for image in photographs.values()) / 1e6
 ours, theirs = np.sum([*false.values()], axis=0)
-fooled = ", ".join(name for name, (count, _) in false.items() if count)
 say(f"""
-    The {len(photographs)} photographs have {megapixels:.1f} megapixels in all. The cascade's false
-    detections number {ours}{f" (in: {fooled})" if fooled else ""}, or
-    **{ours / megapixels:.2f} per megapixel**. The peer's number {theirs}, or
-    {theirs / megapixels:.2f} per megapixel, though a stricter threshold would lower that. None of
-    these is a street, where windows, shadows and other vehicles will tempt both more often.
+    Over {len(photographs)} photographs with {megapixels:.1f} megapixels in all, the cascade makes
+    **{ours / megapixels:.1f} false detections per megapixel** ({ours} in all), and the peer makes
+    {theirs / megapixels:.0f} ({theirs} in all), though a stricter threshold would lower that. None
+    of these is a street, where windows, shadows and other vehicles will tempt both more often.
 """)
 
 # %% [markdown]
@@ -144,6 +143,9 @@ table({"cars found": cut}, formats=".0%", index="Share of the box outside the im
 # The search lets a fifth of the window hang over the edge. Past that, cars are soon lost.
 #
 # ## Neighbours, and the fit of the boxes
+#
+# Two cars *touch* if their true boxes overlap. For each correct detection we compare its box with
+# the true one: their intersection over union, how far its centre is off, and its width.
 
 # %% tags=["hide-input"]
 rows = {

@@ -6,18 +6,20 @@
 # something else?** This chapter goes from labelled pictures to a tested model. It needs no
 # database.
 
-# %%
+# %% tags=["hide-input"]
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import matplotlib.pyplot as plt
 
 import partlib
 from partbook.bootstrap import estimate
 from partbook.claims import claim
 from partbook.display import caption, say
 from partbook.experiments import run
-from partbook.photos import plot_gallery
+from partbook.photos import draw_boxes, plot_gallery, plot_image
 from partbook.robots import TEST_BACKDROPS, TRAINING_BACKDROPS, robot_scenes, save_labelled
-from partbook.style import use_style
+from partbook.style import WIDTH, use_style
 from partbook.tables import table
 from partlib.datasets.benchmark import Benchmark
 from partlib.evaluation.criteria import Overlap
@@ -32,11 +34,18 @@ folder = Path(scratch.name)
 # Our objects are toy robots, drawn on photographs that ship with scikit-image. They are tall, vary
 # in size and shape, and are light or dark. Some figures are *decoys*, with a robot's four pieces in
 # the wrong order. They get no box, so finding the pieces is not enough.
-#
+
+# %%
+scenes = robot_scenes(30, TRAINING_BACKDROPS, seed=0)
+for ax, scene in zip(plt.subplots(1, 4, figsize=(WIDTH, 1.5))[1], scenes, strict=False):
+    draw_boxes(plot_image(scene.image, ax=ax), scene.boxes)
+caption("Four of the training pictures, with their boxes.")
+
+# %% [markdown]
 # A label file has one row for each object, and a row with no numbers for a picture without any.
 
 # %%
-save_labelled(robot_scenes(30, TRAINING_BACKDROPS, seed=0), folder / "robots.csv")
+save_labelled(scenes, folder / "robots.csv")
 print(*(folder / "robots.csv").read_text().splitlines()[:6], sep="\n")
 
 # %% [markdown]

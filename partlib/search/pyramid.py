@@ -10,6 +10,8 @@ from partlib.base.images import MAX_PIXELS
 from partlib.base.kernel import kernel
 from partlib.base.resampling import Resampler
 
+MAX_LEVEL_PIXELS = 1.5 * MAX_PIXELS  # so that the largest image can go one pyramid step up
+
 Widths = tuple[float, float]
 
 
@@ -40,10 +42,10 @@ def pyramid(image: Gray, scales: list[float], least: Shape) -> Iterator[Level]:
     height, width = image.shape
     resampler = Resampler(image)
     for scale in scales:
-        if height * width * scale**2 > MAX_PIXELS:
+        if height * width * scale * scale > MAX_LEVEL_PIXELS:
             raise PartlibError(
                 f"objects this small need the image enlarged {scale:.3g} times, past the limit of "
-                f"{MAX_PIXELS / 1e6:.0f} megapixels; raise the smallest width"
+                f"{MAX_LEVEL_PIXELS / 1e6:.0f} megapixels; raise the smallest width"
             )
         if height * scale + 0.5 < least[0] or width * scale + 0.5 < least[1]:
             return

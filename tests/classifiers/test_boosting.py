@@ -21,7 +21,7 @@ def overlapping_classes(seed, count=80, features=4):
 @given(st.floats(0.1, 0.9), st.floats(0.2, 3), st.booleans(), st.floats(0.3, 3), st.floats(0.3, 3))
 def test_crossing_is_the_root_nearer_the_midpoint(share, gap, flipped, first, second):
     means = np.array([1, 1 - gap if flipped else 1 + gap])
-    x = means.mean() + np.linspace(-40, 40, 40_001)
+    x = means.mean() + np.linspace(-250, 250, 250_001)
     lead = norm.logpdf(x, means[1], second) - norm.logpdf(x, means[0], first)
     roots = x[np.flatnonzero(np.diff(lead + np.log(share / (1 - share)) > 0))]
     expected = roots[np.abs(roots - means.mean()).argmin()] if len(roots) else means.mean()

@@ -122,3 +122,13 @@ def test_the_2004_detector_is_as_good_as_published(database):
         runs = run_all(detectors, benchmark, search)
         mean = np.mean([each.evaluation.curve().best_f_measure for each in runs])
         assert mean >= published_table(name)["f_measure"].max() - allowance, name
+
+
+def test_small_objects_in_large_images_are_learned_from_pieces():
+    def far_away(scene):
+        return Scene(
+            np.pad(scene.image, ((700, 0), (0, 900)), "edge"), scene.boxes + np.array([0, 700] * 2)
+        )
+
+    detector = Detector(mirror=False).fit_scenes([*map(far_away, marks(5, 12, 0))])
+    assert average_precision(detector, [*map(far_away, marks(2, 12, 1))]) == 1

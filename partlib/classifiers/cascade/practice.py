@@ -1,12 +1,13 @@
 """The scenes that the cascade practises on: the training data, varied as the world varies it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from partlib.base import wear
 from partlib.base.arrays import Gray, Ints, Shape
-from partlib.base.boxes import areas, centres, sizes
+from partlib.base.boxes import areas, centres, intersection, sizes
 from partlib.base.collage import collages, patchwork
 from partlib.base.resampling import Resampler, tilted
 from partlib.base.scenes import Scene
@@ -15,6 +16,7 @@ from partlib.classifiers.sampling import up_to_pixels
 _VIEWS_PER_OBJECT = 10
 _VIEWS = 450, 2200  # the fewest and most views of objects, whatever their number
 _BACKGROUND_PER_VIEW = 12_000  # pixels
+_LONGEST_SIDE = 1200  # of a piece of background, so that one large image is not all that is seen
 _SCALES = 1.0, 1.4  # of an object against the window: wider than one step of the pyramid
 _SURROUNDINGS = 0.8  # added to both sides of a close view, in shorter sides of the object
 _TILT = np.radians(9)
@@ -45,7 +47,10 @@ def from_scenes(
     typical = np.median(np.concatenate([areas(scene.boxes) for scene in scenes]))
     zoom = min(float(np.sqrt(np.prod(window) / typical)), 4)
     budget = len(views) * _BACKGROUND_PER_VIEW / max(zoom, 1) ** 2
-    backgrounds = _backgrounds(scenes, budget, rng)
+    pieces = [
+        piece for scene in scenes for piece in _pieces(scene, int(_LONGEST_SIDE / max(zoom, 1)))
+    ]
+    backgrounds = _backgrounds(pieces, budget, rng)
     return views + [scene.scaled(zoom) if zoom > 1 else scene for scene in backgrounds]
 
 
@@ -93,6 +98,22 @@ def _close_view(
     boxes = (np.concatenate([scene.boxes, scene.ignored]) - [*corner, *corner]) * zoom
     image = tilted(pixels, _TILT * rng.triangular(-1, 0, 1))
     return Scene(image, boxes[index], boxes[np.arange(len(boxes)) != index])
+
+
+def _pieces(scene: Scene, side: int) -> Iterator[Scene]:
+    """The scene cut into pieces of at most `side` pixels each way. A cut object is ignored."""
+    rows, cols = (np.linspace(0, n, -(-n // side) + 1).astype(int) for n in scene.image.shape)
+    if len(rows) == len(cols) == 2:
+        yield scene
+        return
+    for top, bottom in pairwise(rows):
+        for left, right in pairwise(cols):
+            frame = np.array([[left, top, right, bottom]], float)
+            share = intersection(scene.boxes, frame)[:, 0] / areas(scene.boxes)
+            ignored = np.concatenate([scene.boxes[(share > 0) & (share < 0.9)], scene.ignored])
+            shift = frame[:, [0, 1, 0, 1]]
+            pixels = scene.image[top:bottom, left:right]
+            yield Scene(pixels, scene.boxes[share >= 0.9] - shift, ignored - shift)
 
 
 def _backgrounds(

@@ -1,5 +1,6 @@
 """Basis images learned from crops of the object (section 2.1)."""
 
+import threading
 import warnings
 from dataclasses import dataclass
 from typing import Literal, Self, get_args
@@ -16,6 +17,7 @@ Kind = Literal["infomax", "fastica", "pca", "rotated", "random"]
 # enough to amplify a change in the input's last bit by a factor of up to 10⁹.
 _SEARCH = {"lambda_min": 0.3, "m": 20, "tol": 1e-6, "max_iter": 2000}
 _PIXELS_PER_COMPONENT = 10  # pixels are ICA's samples, and with fewer it has nothing to go on
+_ONE_AT_A_TIME = threading.Lock()  # warning filters are shared, and training runs two fits at once
 
 
 def unit_rows(images: Gray | Floats) -> Floats:
@@ -46,7 +48,7 @@ def independent_components(
     # FastICA's contrast is the same, but it keeps the sources uncorrelated. Picard reaches a fixed
     # point of FastICA by a far steadier path than FastICA's own iteration.
     options = {"ortho": not infomax, "extended": False}
-    with warnings.catch_warnings(record=True) as complaints:
+    with _ONE_AT_A_TIME, warnings.catch_warnings(record=True) as complaints:
         warnings.filterwarnings("always", "Picard did not converge")
         sources = picard(white, whiten=False, w_init=start, **options, **_SEARCH)[2]
     return sources, not any("converge" in str(each.message) for each in complaints)
