@@ -12,7 +12,6 @@ from partlib.evaluation.curves import Counts
 _DATA = tomllib.loads(files("partbook").joinpath("published.toml").read_text(encoding="utf-8"))
 
 PAPER: dict[str, Any] = _DATA["paper"]
-FUSION: dict[str, Any] = _DATA["fusion"]
 CONTENTS: dict[str, dict[str, Any]] = _DATA["contents"]
 PREFIXES = {"paper": "", "fusion": "Fusion "}
 """What stands before the name of each paper's sections, equations, figures and tables."""
@@ -23,17 +22,22 @@ def published_table(name: str) -> pd.DataFrame:
     entry = _DATA["tables"][name]
     frame = pd.DataFrame(entry["rows"], columns=entry["columns"]).set_index(entry["columns"][0])
     if name == "Table 6":
-        return frame.assign(
-            points_per_window=frame.points / frame.windows,
-            parts_per_window=frame.parts / frame.windows,
-            matched=frame.parts / frame.points,
-        )
+        return with_part_ratios(frame)
     windows = published_table("Table 6").windows
     if name == "Table 7":
         frame.insert(0, "windows", windows)
         return frame.assign(accuracy=frame.right / windows)
     counts = Counts(PAPER[entry["objects"]], frame["correct"], frame["false"])
     return count_table(counts, windows.get(entry.get("negatives")))
+
+
+def with_part_ratios(frame: pd.DataFrame) -> pd.DataFrame:
+    """Add the ratios of Table 6 to counts of `windows`, `points` and `parts`."""
+    return frame.assign(
+        points_per_window=frame.points / frame.windows,
+        parts_per_window=frame.parts / frame.windows,
+        matched=frame.parts / frame.points,
+    )
 
 
 def count_table(counts: Counts, negative_windows: int | None = None) -> pd.DataFrame:

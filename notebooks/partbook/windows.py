@@ -18,6 +18,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from partbook.bootstrap import Estimate, Unit, from_weighted, image_weights, ratio
+from partbook.published import with_part_ratios
 from partlib.base.arrays import Gray, Ints
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.datasets.benchmark import Benchmark
@@ -144,12 +145,7 @@ def totals(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             sums = chosen[["points", "parts"]].sum()
             rows[f"{kind} {name}"] = {"windows": len(chosen), **sums, "right": right}
     frame = pd.DataFrame.from_dict(rows, orient="index").rename_axis("kind")
-    return frame.assign(
-        points_per_window=frame.points / frame.windows,
-        parts_per_window=frame.parts / frame.windows,
-        matched=frame.parts / frame.points,
-        accuracy=frame.right / frame.windows,
-    )
+    return with_part_ratios(frame).assign(accuracy=frame.right / frame.windows)
 
 
 def _count_inside(points: Ints, grid: Grid, margin: int) -> Ints:
