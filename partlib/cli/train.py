@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _BAR = "{l_bar}{bar}| {elapsed}"
 _FEW_OBJECTS = 30
+_LABEL_SUFFIXES = {".xml", ".txt", ".yaml", ".yml", ".names"}
 
 
 @click.command()
@@ -94,11 +95,7 @@ def _prepare(
         folders = crop_folders(path)
     if source != "uiuc" and not folders:
         labels = read_labels(path, label)
-        texts = (
-            files_under(path, {".xml", ".txt", ".yaml", ".yml", ".names"})
-            if path.is_dir()
-            else [path]
-        )
+        texts = files_under(path, _LABEL_SUFFIXES) if path.is_dir() else [path]
         return partial(detector.fit_scenes, labels.scenes()), [*texts, *labels.images]
     if label is not None:
         raise PartlibError(f"{source}: crops have no classes, so --label does not apply")
