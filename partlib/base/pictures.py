@@ -3,10 +3,8 @@
 import ctypes
 import re
 import sys
-import threading
-import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 
 import numpy as np
@@ -15,6 +13,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 from partlib.base.arrays import Gray, Shape
 from partlib.base.errors import PartlibError
 from partlib.base.files import StrPath
+from partlib.base.quiet import ignoring_warnings
 
 MAX_PIXELS = 178_956_970  # Pillow's hard limit
 
@@ -70,7 +69,8 @@ def stretch(pixels: np.ndarray) -> Gray:
 @contextmanager
 def _opened(path: StrPath) -> Iterator[ImageFile.ImageFile]:
     try:
-        with _QUIET, open(path, "rb") as file:  # noqa: PTH123
+        # Pillow warns of large images and odd metadata.
+        with ignoring_warnings("PIL"), open(path, "rb") as file:  # noqa: PTH123
             picture = Image.open(file, formats=_FORMATS)
             if picture.width * picture.height > MAX_PIXELS:  # a program may lift Pillow's limit
                 raise Image.DecompressionBombError
@@ -146,29 +146,3 @@ def _decode_as(picture: ImageFile.ImageFile, raw_mode: str) -> Gray:
             picture.tile[index] = tile._replace(args=raw_mode)
     ImageOps.exif_transpose(picture, in_place=True)
     return np.asarray(picture)
-
-
-class _Quiet:
-    """Hides Pillow's warnings, on large images and odd metadata, while any thread is reading.
-
-    `catch_warnings` alone would not do: threads that leave it out of turn undo each other.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._readers, self._filters = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._readers == 0:
-                self._filters.enter_context(warnings.catch_warnings())
-                warnings.filterwarnings("ignore", module=r"PIL\.")
-            self._readers += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._readers -= 1
-            if self._readers == 0:
-                self._filters.close()
-
-
-_QUIET = _Quiet()

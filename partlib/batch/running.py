@@ -3,7 +3,6 @@
 import pickle
 import signal
 import threading
-import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from partlib.base.boxes import Detections
 from partlib.base.errors import PartlibError
 from partlib.base.files import StrPath
 from partlib.base.pictures import read_picture
+from partlib.base.quiet import ignoring_warnings
 from partlib.batch.cluster import dask_backend
 from partlib.batch.drawing import drawing_paths, save_drawing
 
@@ -103,7 +103,7 @@ def _in_parallel(
             for outcome in outcomes:  # noqa: UP028 (`yield from` would close it, with a warning)
                 yield outcome
         finally:
-            with warnings.catch_warnings(action="ignore"):  # that tasks were left unfinished
+            with ignoring_warnings("joblib"):  # that tasks were left unfinished
                 outcomes.close()
 
 
