@@ -78,7 +78,7 @@ def _frame(ax: Axes, box: Floats) -> None:
 
 def _plot_sum(ax: Axes, evidence: Evidence, score: float) -> None:
     terms = {
-        "blank window": evidence.prior,
+        "prior": evidence.prior,
         "+ global": evidence.block_votes.sum(),
         "+ parts": evidence.part_votes.sum(),
         "= fused": evidence.activation,

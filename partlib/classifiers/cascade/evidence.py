@@ -26,7 +26,7 @@ class Evidence:
     part_boxes: Floats
     """Where in the crop each part responded most."""
     prior: float
-    """The activation of a window that shows nothing."""
+    """The activation before any vote."""
 
     @property
     def activation(self) -> float:
