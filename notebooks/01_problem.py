@@ -1,7 +1,7 @@
 # %% [markdown]
 # # The problem, the data and the detector (§1)
 #
-# Where in this photograph are the cars?
+# Where in a photograph are the cars?
 # [Agarwal, Awan and Roth (2004)](../book/bibliography.md) answer by looking for small,
 # characteristic *parts*, such as a wheel or the corner of a window, in the right arrangement.
 # Nobody tells their system what the parts are: it collects them from examples.
@@ -10,7 +10,7 @@
 # of that number, and a numbered figure, table or equation is our version of theirs. This chapter
 # states the problem, opens the data and runs the finished detector once.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 
 from partbook.charts import plot_curves
@@ -100,7 +100,8 @@ caption(f"""From {image.size:,} pixels to {len(points)} interest points, {len(pa
 # %% [markdown]
 # One scene proves little, so we search all of test set I. *Recall* is the share of the cars that
 # are found, and *precision* is the share of the detections that are cars. Lowering the threshold
-# buys recall with precision, which traces a curve. The top left corner is perfection.
+# buys recall with precision, which traces a curve. It is drawn against 1 − precision, the share of
+# detections that are false, so the top left corner is perfection.
 
 # %%
 result = run(detector, test_set)
@@ -150,23 +151,28 @@ caption("The four stages. Each takes what stands above it, and uses the stage to
 # al. chose fragments by how informative they are, which is costly. Weber et al. gathered parts
 # cheaply at interest points, and modelled the positions of a few of them with probabilities. The
 # paper borrows that way of gathering, but keeps hundreds of parts and lets a learner weigh them.
-# The learner, SNoW, had already found faces from raw pixels (Yang et al., 2000).
+# That learner, the Sparse Network of Winnows (SNoW), had already found faces from raw pixels (Yang
+# et al., 2000).
 #
 # ## How we judge the paper
 #
 # Training involves chance, for instance in which cars supply the parts. A *seed* fixes all such
-# draws. Pictures and the paper's tables use seed 0, and comparisons use the mean of five seeds.
+# draws. Pictures and our versions of the paper's tables use seed 0, and comparisons use the mean of
+# five seeds.
 #
 # Each claim of the paper appears in a quoted block with a verdict: *replicated*, *not replicated*
-# or *too close to call*. [The chapter on evaluation](06_evaluation.ipynb) explains the error bars
-# behind the verdicts, and [the replication report](../book/report.md) collects them all.
+# or *too close to call*. Our value is followed in parentheses by the range that chance leaves open.
+# The *test* says what was asked of it, and a *margin* is how far from theirs it may be and still
+# agree. [The chapter on evaluation](06_evaluation.ipynb) explains these rules, and [the replication
+# report](../book/report.md) collects them all.
 
 # %% tags=["hide-input"]
 say(f"""**To keep in mind.** Test set I has only {counts.objects} cars, so a single car is
-    {100 / counts.objects:g} points of recall. Small differences will need care.""")
+    {100 / counts.objects:g} percentage points of recall (*points*, from here on). Small differences
+    will need care.""")
 
 # %% [markdown]
-# ## Try it
+# ## Things to try
 #
 # Call `detector.detect` on the same scene with `widths=(200, 200)` and `threshold=0`. Can it still
 # frame the cars?

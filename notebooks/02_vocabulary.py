@@ -5,7 +5,7 @@
 # the busy places in a few cars, cut a small square *patch* around each, and group the patches that
 # look alike. Each group is a *part*, and the parts together are the *vocabulary*.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 
 from partbook.bootstrap import over_seeds
@@ -52,8 +52,9 @@ samples = classifier.prepare_crops(cars[chosen])
 # \qquad \text{roundness} = \frac{4 \det M}{(\operatorname{tr} M)^2}.
 # $$
 #
-# Along an edge all gradients are parallel, so $\det M$ is 0 and both measures vanish. Where
-# gradients point every way equally, roundness is 1.
+# The bars are those averages, $\det$ is the determinant, and the trace $\operatorname{tr}$ is the
+# sum of the diagonal. Along an edge all gradients are parallel, so $\det M$ is 0 and both measures
+# vanish. Where gradients point every way equally, roundness is 1.
 
 # %%
 show_source(Forstner.strength)
@@ -61,7 +62,7 @@ show_source(Forstner.strength)
 # %% [markdown]
 # An interest point is a peak of strength that is round enough and strong enough. It is of one of
 # two kinds. At an *intersection*, the edges nearby meet in one place. At the *centre of a circle*,
-# the gradients do. Drawings show the difference best.
+# the gradients all point to or from one place. Drawings show the difference best.
 
 # %%
 y, x = np.mgrid[-20:21, -20:21]
@@ -173,10 +174,10 @@ say(f"""Our five vocabularies have {min(part_counts)} to {max(part_counts)} part
     classifier will learn which parts to trust.""")
 
 # %% [markdown]
-# ## Try it
+# ## Things to try
 #
-# Fit `Vocabulary(cluster_threshold=0.6)` to the patches and draw its clusters. What is gained, and
-# what is lost?
+# **1.** Fit `Vocabulary(cluster_threshold=0.6)` to the patches and draw its clusters. What is
+# gained, and what is lost?
 #
 # <details><summary>Answer</summary>
 #
@@ -186,7 +187,7 @@ say(f"""Our five vocabularies have {min(part_counts)} to {max(part_counts)} part
 #
 # </details>
 #
-# Will a dark wheel arch on a white car join the same part as a light one on a black car?
+# **2.** Will a dark wheel arch on a white car join the same part as a light one on a black car?
 #
 # <details><summary>Answer</summary>
 #

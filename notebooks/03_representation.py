@@ -5,7 +5,7 @@
 # chapter replaces them with a short list of statements such as "there is a wheel" and "there is
 # another one far to its right". We follow one crop all the way to that list.
 
-# %%
+# %% tags=["hide-input"]
 from partbook.diagrams import plot_relations
 from partbook.display import caption, say, show_source
 from partbook.part_plots import feature_name, plot_pairs, plot_part_detection
@@ -18,6 +18,8 @@ from partlib.classifiers.parts.vocabulary import nearest_parts
 from partlib.datasets.uiuc import training_crops
 
 use_style()
+
+# %%
 cars, others = training_crops()
 classifier = PartClassifier().fit(cars, others)
 vocabulary = classifier.vocabulary_
@@ -38,7 +40,7 @@ vocabulary = classifier.vocabulary_
 # \qquad P^*(q) = \arg\max_P \, \text{similarity}(P, q).
 # $$
 #
-# In the code, `pairs` holds the similarity of every query to every patch of the vocabulary, and
+# In the code, `pairs` holds the similarity of every such $q$ to every patch of the vocabulary, and
 # `starts` says where each part's patches begin.
 
 # %%
@@ -129,9 +131,10 @@ say(f"""That is the whole description: {len(features)} active features in place 
     *sparse*, and the [next chapter](04_learning.ipynb) brings a learner that is made for it.""")
 
 # %% [markdown]
-# ## Try it
+# ## Things to try
 #
-# How many active features does a window with $k$ parts have? Check with other values of `CAR`.
+# **1.** How many active features does a window with $k$ parts have? Check with other values of
+# `CAR`.
 #
 # <details><summary>Answer</summary>
 #
@@ -141,8 +144,8 @@ say(f"""That is the whole description: {len(features)} active features in place 
 #
 # </details>
 #
-# Set `vocabulary.match_fraction = 1.0` and run the table of points again. Which similarities can
-# change, and in which direction?
+# **2.** Set `vocabulary.match_fraction = 1.0` and run the table of points again. Which similarities
+# can change, and in which direction?
 #
 # <details><summary>Answer</summary>
 #

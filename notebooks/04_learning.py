@@ -6,7 +6,7 @@
 # ([Littlestone, 1988](../book/bibliography.md)), a learner that pays very little for features
 # that turn out not to matter.
 
-# %%
+# %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -57,7 +57,8 @@ _, ax = plt.subplots()
 ax.plot(history[:, 3:], c="0.7", ls="-", lw=0.6)[0].set_label("the other features")
 ax.plot(history[:, :3], c=BLUE, ls="-", lw=2)[0].set_label("the three that matter")
 ax.axhline(Snow().threshold, c=VERMILION, ls="--", label="threshold")
-ax.set(xlabel="Examples seen", ylabel="Weight", yscale="log")
+ax.set(xlabel="Examples seen", ylabel="Weight (logarithmic scale)", yscale="log")
+ax.set_yticks([0.1, 0.25, 0.5, 1, 2, 4], ["0.1", "0.25", "0.5", "1", "2", "4"])
 ax.legend(loc="center right", bbox_to_anchor=(1, 0.7))
 caption(f"""Winnow finds 3 features among {history.shape[1]}. It makes {mistakes[:100].sum()}
     mistakes on the first hundred examples and {mistakes[-100:].sum()} on the last hundred. The
@@ -65,8 +66,9 @@ caption(f"""Winnow finds 3 features among {history.shape[1]}. It makes {mistakes
     {history[-1, 3:].max():.1f}.""")
 
 # %% [markdown]
-# A feature that matters is never active in a no, so it is never demoted. The others are pushed
-# both ways and drift down. Now we bury the same three among more and more useless features.
+# A feature that matters is never active in a no, so it is never demoted. The others are pushed both
+# ways and drift down. A weight can stop just short of the threshold, because the other active
+# features make up the rest. Now we bury the same three among more and more useless features.
 
 # %%
 totals = {n: sum(wrong for _, wrong in toy_steps(n, 2000)) for n in (10, 100, 1000, 10_000)}
@@ -118,6 +120,7 @@ def training_set(classifier):
     return examples, order < len(cars)
 
 
+# %%
 classifier = classifiers[0]
 examples, is_car = training_set(classifier)
 snow = Snow().fit(examples, is_car)
@@ -133,7 +136,8 @@ ax.legend()
 accepted = car_sum > other_sum
 caption(f"""The two sums of each training crop. To the right of the line the car target wins, as it
     does for {accepted[is_car].sum()} of the {is_car.sum()} cars and {accepted[~is_car].sum()} of
-    the {(~is_car).sum()} other crops.""")
+    the {(~is_car).sum()} other crops. No sum is near 0, because of the feature that is always
+    on.""")
 
 # %% [markdown]
 # ## Why it suits sparse features
@@ -173,7 +177,8 @@ heaviest = of_parts[:4] + of_pairs[:4] + of_parts[:-5:-1]
 
 plot_features(classifier, [features[n] for n in heaviest], columns=4)
 caption("""The parts that speak most for a car (top), the relations that do (middle), and the parts
-    that speak most against (bottom). Each part is shown by one of its patches.""")
+    that speak most against (bottom). Each part is shown by one of its patches, on a grey
+    ground the size of a window.""")
 
 # %%
 rows = {}
@@ -191,7 +196,7 @@ say(f"""Of the {len(features):,} linked features, {len(of_pairs):,} are relation
     little for the few cars that have it.""")
 
 # %% [markdown]
-# ## Try it
+# ## Things to try
 #
 # Fit `Snow(eligibility=1)` to the same examples, so that a feature is linked at first sight. What
 # happens to `len(snow.features_)` and to the number of training crops that are classified rightly?

@@ -5,7 +5,7 @@
 # yes many times around each car, because a small move leaves the same parts inside. How do we get
 # one answer per car, and still find two cars that are parked nose to tail?
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 
 from partbook.claims import claim
@@ -27,6 +27,8 @@ from partlib.search.elimination import eliminate
 from partlib.search.suppression import suppress
 
 use_style()
+
+# %%
 (detector,) = train("parts", seeds=[0])
 classifier, test_set = detector.classifier_, single_scale()
 
@@ -114,9 +116,9 @@ caption(f"""Elimination with no threshold, a column for each detection: the part
 
 # %% [markdown]
 # Suppression can lose a car that stands beside a stronger one. Elimination gives it a second
-# chance, and gives the same chance to clutter. Over all of test set I, does suppression do its job?
-# We count the accepted windows that are [close enough to a car](06_evaluation.ipynb) to be
-# correct, and the detections that are.
+# chance, and gives the same chance to clutter, as in the last column above. Over all of test set I,
+# does suppression do its job? We count the accepted windows that are [close enough to a
+# car](06_evaluation.ipynb) to be correct, and the detections that are.
 
 # %%
 windows = benchmark_windows(detector, test_set).query("positive and accepted")
@@ -162,9 +164,10 @@ rows = {
 table(rows, formats=".5f", best=["highest activation"], index="Scale")
 
 # %% [markdown]
-# Both searches carry over. In suppression, a neighbourhood runs through all levels and covers the
-# same piece of the scene in each. In elimination, a detection removes the parts under it at every
-# level. Dividing the winning window by its level's scale gives a box in the original scene.
+# Both searches carry over. In suppression, a window's neighbourhood is measured at its own level,
+# and covers that same piece of the scene at all the others. In elimination, a detection removes the
+# parts under it at every level. Dividing the winning window by its level's scale gives a box in the
+# original scene.
 
 # %% tags=["photo"]
 best = detector.detect(scene, varied.widths)[:1]
@@ -179,10 +182,10 @@ say(f"""The price of not knowing the size is more chances to be wrong: this scen
     scale, and still only {len(truth)} car.""")
 
 # %% [markdown]
-# ## Try it
+# ## Things to try
 #
-# Call `suppress` with the neighbourhood changed by `._replace(width=3)`, which makes it three
-# windows wide. What becomes of the two cars?
+# **1.** Call `suppress` with the neighbourhood changed by `._replace(width=3)`, which makes it
+# three windows wide. What becomes of the two cars?
 #
 # <details><summary>Answer</summary>
 #
@@ -191,7 +194,7 @@ say(f"""The price of not knowing the size is more chances to be wrong: this scen
 #
 # </details>
 #
-# Which of the two searches would work with a classifier that looks at raw pixels?
+# **2.** Which of the two searches would work with a classifier that looks at raw pixels?
 #
 # <details><summary>Answer</summary>
 #

@@ -5,7 +5,7 @@
 # on the same car? Two papers that answer differently cannot be compared, even on the same images.
 # The 2004 paper's second contribution is to settle such questions, and this chapter follows it.
 
-# %%
+# %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -255,7 +255,7 @@ say(f"""With the finest step, best F-measure is {finer}, which overlaps {mean} w
 # value, and not replicated if it is further than that margin from the whole interval, whether we do
 # worse or better. [The report](../book/report.md) gives every rule and its limits.
 #
-# ## Try it
+# ## Things to try
 #
 # A detector reports every window of every scene. What are its recall and its precision? What would
 # its precision be if a car could be found more than once?

@@ -10,7 +10,7 @@
 # open were picked with test set I in view, which flatters our results on it a little;
 # [the chapter on open choices](10_open_choices.ipynb) says which.
 
-# %%
+# %% tags=["hide-input"]
 import time
 
 import matplotlib.pyplot as plt
@@ -73,7 +73,7 @@ caption(
 )
 
 # %%
-HOW_TO_READ = "Seed 0, with the paper's values in parentheses. The best of a column is bold."
+HOW_TO_READ = "Seed 0, with the paper's values in parentheses. Each side's best is bold."
 caption("Table 2", f"Neighbourhood suppression on test set I. {HOW_TO_READ}")
 threshold_table("Table 2", one["suppression"][0], negatives_i)
 
@@ -197,7 +197,8 @@ say(f"""The paper calls both baselines poor. Ours are behind, but far from usele
 # ## What each piece contributes (§3.4.3)
 #
 # An *ablation* removes one piece of a method to see what it was worth. Each of ours is one changed
-# parameter, with the same five seeds and with suppression on test set I.
+# parameter, with the same five seeds and with suppression on test set I. Its *loss* is the best
+# F-measure of the whole method less its own, so a positive loss means that the piece helps.
 
 
 # %%
@@ -226,7 +227,7 @@ ablations = {
     "no clustering": variant(vocabulary=Vocabulary(cluster_threshold=2.0)),  # never reached
     "no one-patch parts": variant(vocabulary=Vocabulary(min_cluster_size=2)),
 }
-plot_curves({"whole method": paper, **ablations})
+plot_curves({"whole method": paper, **ablations}, widest=0.5)
 caption("Fig. 10", f"The method with one piece removed. Whole, its best F-measure is {f_paper}.")
 losses = compare(ablations)
 
@@ -237,8 +238,9 @@ claim("small_clusters_help", losses["no one-patch parts"])
 
 # %% tags=["hide-input"]
 say(f"""Every piece helps, and none is vital. The paper singles out clustering, but here its removal
-    ({losses["no clustering"].short}) costs about as much as that of the relations
-    ({losses["no relations"].short}). The verdict is on the direction of the effect, not its size.
+    costs {100 * losses["no clustering"].value:.1f} points, and that of the relations
+    {100 * losses["no relations"].value:.1f}. The verdict is on the direction of the effect, not its
+    size.
     [A later chapter](12_disagreements.ipynb) asks how firm that gain is.""")
 
 # %% [markdown]
@@ -253,21 +255,21 @@ lower = {f"{t:.2f}": variant(vocabulary=Vocabulary(cluster_threshold=t)) for t i
 higher = {f"{t:.2f}": variant(vocabulary=Vocabulary(cluster_threshold=t)) for t in (0.85, 0.9)}
 
 _, (left, right) = plt.subplots(1, 2, figsize=(WIDTH, 3.6))
-plot_curves({"0.80": paper, **lower}, ax=left)
-plot_curves({"0.80": paper, **higher}, ax=right)
+plot_curves({"0.80": paper, **lower}, widest=0.6, ax=left)
+plot_curves({"0.80": paper, **higher}, widest=0.6, ax=right)
 left.set_title("(a) lower thresholds")
 right.set_title("(b) higher thresholds")
 caption("Fig. 11", "The paper's clustering threshold against lower and higher ones.")
-losses |= compare({f"threshold {name}": runs for name, runs in (lower | higher).items()})
+losses |= compare({f"clustering at {name}": runs for name, runs in (lower | higher).items()})
 
 # %%
-claim("lower_threshold_hurts", {name: losses[f"threshold {name}"] for name in lower})
-claim("higher_threshold_hurts", {name: losses[f"threshold {name}"] for name in higher})
+claim("lower_threshold_hurts", {name: losses[f"clustering at {name}"] for name in lower})
+claim("higher_threshold_hurts", {name: losses[f"clustering at {name}"] for name in higher})
 
 # %% tags=["hide-input"]
 say(f"""The paper's threshold has our highest mean too, but the top is flat. Going down to 0.60
-    clearly hurts, with a loss of {losses["threshold 0.60"]}. The other three cannot be told from
-    0.80 with {PAPER["cars_i"]} cars.""")
+    clearly hurts, with a loss of {losses["clustering at 0.60"]}. The other three cannot be told
+    from 0.80 with {PAPER["cars_i"]} cars.""")
 
 # %% [markdown]
 # ### Parts from negative images
@@ -279,7 +281,9 @@ say(f"""The paper's threshold has our highest mean too, but the top is flat. Goi
 # %%
 cars_only = variant(training_images=450)
 with_negatives = variant(training_images=450, vocabulary_negatives=50)
-plot_curves({"parts from cars": cars_only, "parts from cars and negatives": with_negatives})
+plot_curves(
+    {"parts from cars": cars_only, "parts from cars and negatives": with_negatives}, widest=0.5
+)
 f_cars, f_both = estimate(cars_only), estimate(with_negatives)
 caption(
     "Fig. 12",
@@ -372,10 +376,10 @@ caption(
 )
 
 # %% [markdown]
-# ## Try it
+# ## Things to try
 #
-# Compute `estimate(paper[s]) - estimate(ablations["no relations"][s])` for each seed `s` alone.
-# What could a paper with a single run have concluded?
+# **1.** Compute `estimate(paper[s]) - estimate(ablations["no relations"][s])` for each seed `s`
+# alone. What could a paper with a single run have concluded?
 #
 # <details><summary>Answer</summary>
 #
@@ -384,7 +388,8 @@ caption(
 #
 # </details>
 #
-# Why do the two searches give nearly the same counts in the last rows of each pair of tables?
+# **2.** Why do the two searches give nearly the same counts in the last rows of each pair of
+# tables?
 #
 # <details><summary>Answer</summary>
 #

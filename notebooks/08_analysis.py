@@ -9,7 +9,7 @@
 # *negative* if not. We list every window of the training set and of both test sets, for each of
 # five seeds. Tables and histograms show seed 0.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 
 from partbook.claims import claim
@@ -170,6 +170,11 @@ caption(
     and false ones {means[False]:.2f}.""",
 )
 
+# %% [markdown]
+# One number says how well the two kinds are told apart. *Separation* is the chance that a true
+# positive, drawn at random, has a higher activation than a false one. At 50% the activation would
+# say nothing.
+
 # %%
 tests = {name: windows[name] for name in ("test I", "test II")}
 true = {n: window_mean(each, "activation", "accepted & positive") for n, each in tests.items()}
@@ -177,10 +182,6 @@ false = {n: window_mean(each, "activation", "accepted & ~positive") for n, each 
 apart = {name: separation(each) for name, each in tests.items()}
 say("Mean activation in the test sets, as a percentage and over five seeds:")
 table({n: {kinds[0]: true[n], kinds[1]: false[n], "separation": apart[n]} for n in tests})
-
-# %% [markdown]
-# *Separation* is the chance that a true positive, drawn at random, has a higher activation than a
-# false one. At 50% the activation would say nothing.
 
 # %%
 claim("confidence_drop", true["test I"] - true["test II"])
@@ -193,7 +194,7 @@ say(f"""Window for window, then, our classifier is nearly as good on test set II
     ones in test set I, and {odds["test II"]:.1f} in test set II.""")
 
 # %% [markdown]
-# ## Try it
+# ## Things to try
 #
 # Group the positive windows of `first["test I"]` by `parts`, and take the mean of `accepted`. What
 # does a car need in order to be accepted?

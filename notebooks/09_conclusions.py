@@ -7,7 +7,7 @@
 # This chapter recomputes only the main results. [The replication report](../book/report.md) has
 # every claim, each with its interval and a link to the cell that tests it.
 
-# %%
+# %% tags=["hide-input"]
 from partbook.bootstrap import estimate, spell
 from partbook.charts import plot_intervals
 from partbook.claims import verdict
@@ -20,6 +20,8 @@ from partbook.tables import table
 from partlib.datasets.uiuc import multi_scale, single_scale
 
 use_style()
+
+# %%
 detectors, set_i = train(RememberingParts()), single_scale()
 suppression = estimate(run_all(detectors, set_i))
 elimination = estimate(run_all(detectors, set_i, "elimination"))
@@ -82,10 +84,10 @@ say(f"""The central result is **{verdict("f_suppression_i", suppression)}**: fro
 #
 # ## What was left to do
 #
-# - **Other objects.** The paper expects the method to carry over, but tries only cars. The chapter
-#   "Your own object" tests that.
+# - **Other objects.** The paper expects the method to carry over, but tries only cars.
+#   [A later chapter](32_your_own_object.ipynb) tests that.
 # - **Many scales.** It leaves its poor results there unexplained, which is the subject of
-#   [the open question](11_open_question.ipynb). The book's final detector is built to do better.
+#   [the open question](11_open_question.ipynb). [The final detector](30_cascade.ipynb) does better.
 # - **Learning to detect, and not merely to classify.** The final detector takes a step that way, by
 #   also training on its own false detections.
 # - **Several views of an object, or several classes at once.** We do not attempt these.
@@ -93,7 +95,7 @@ say(f"""The central result is **{verdict("f_suppression_i", suppression)}**: fro
 # The next three chapters stay with this detector and go past the paper, beginning with
 # [the choices that it leaves open](10_open_choices.ipynb).
 #
-# ## Try it
+# ## Things to try
 #
 # Suppose that you could run only one seed. Print `estimate(each)` for each run in
 # `run_all(detectors, set_i)`. Would you always have said that we match the paper?

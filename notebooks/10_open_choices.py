@@ -8,8 +8,10 @@
 #
 # We change one choice at a time, train again with five seeds, and search all of test set I with
 # neighbourhood suppression. The measure is the change in best F-measure, in percentage points.
+#
+# In the code, `Parts` is the part classifier with a memory, so that experiments share their work.
 
-# %%
+# %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -29,6 +31,8 @@ from partlib.classifiers.parts.vocabulary import Vocabulary
 from partlib.datasets.uiuc import single_scale, training_crops
 
 use_style()
+
+# %%
 crops, test_set = training_crops(), single_scale()
 
 # %%
@@ -38,7 +42,7 @@ ours, by_seed = estimate(runs), [each.evaluation.curve().best_f_measure for each
 
 # %% tags=["hide-input"]
 say(f"""
-    With our choices the best F-measure is {ours}. The brackets hold a 95% interval, found by
+    With our choices the best F-measure is {ours}. The parentheses hold a 95% interval, found by
     redrawing the test images with replacement. A difference is measured on the same redraws for
     both sides, so that the luck of easy images cancels. The intervals do not cover the luck of
     training: the five seeds alone range from {min(by_seed):.1%} to {max(by_seed):.1%}.
@@ -238,9 +242,9 @@ say(f"""
 #
 # A choice made with an eye on a test score flatters that score. Ours were made in four ways.
 #
-# - **In a pilot that was scored on test set I:** the Förstner scales and roundness, the rule for
-#   the strength threshold, the whole-patch rule, the relation bins, the first window of a plateau,
-#   and no relocation.
+# - **In a pilot,** an earlier and separate program that was scored on test set I: the Förstner
+#   scales and roundness, the rule for the strength threshold, the whole-patch rule, the relation
+#   bins, the first window of a plateau, and no relocation.
 # - **After test scores had been seen:** that the first of two equals rules out the second, and that
 #   equalization maps a grey level to the middle of its ranks.
 # - **Without a comparison:** correlating shifted patches on the pixels that overlap, a bilinear
@@ -256,7 +260,7 @@ say(f"""
 #
 # Our figures on test set I are thus somewhat optimistic, and the results above bear the trace:
 # nearly every alternative is a loss, as it would be around a point chosen on the same images.
-# Read it as how much each choice *matters*, and not as proof that ours is best.
+# Read them as how much each choice *matters*, and not as proof that ours is best.
 #
 # One open choice arises only in test set II: how the neighbourhood of suppression scales across
 # levels. [The next chapter](11_open_question.ipynb) measures it, and

@@ -5,8 +5,10 @@
 # to count as finding it. The classifier accepted most positive windows in test set I, where cars
 # have the training size, and few in test set II, where their size varies. The authors could not
 # say why. **Does ours do the same, and what could cause it?**
+#
+# In the code, `Parts` is the part classifier with a memory, so that experiments share their work.
 
-# %%
+# %% tags=["hide-input"]
 from dataclasses import replace
 
 import matplotlib.pyplot as plt
@@ -28,6 +30,8 @@ from partlib.base.boxes import sizes
 from partlib.datasets.uiuc import multi_scale, single_scale
 
 use_style()
+
+# %%
 detectors = train(Parts())
 test_sets = {"I": single_scale(), "II": multi_scale()}
 labels = {name: window_labels(detectors[0], each) for name, each in test_sets.items()}
@@ -37,7 +41,7 @@ table_6, table_7 = published_table("Table 6"), published_table("Table 7")
 # ## Is there a gap?
 #
 # We classify every window of both sets with each of five seeds, and note how many interest points
-# and parts it holds. Brackets give 95% intervals from redrawing the test images.
+# and parts it holds. Parentheses give 95% intervals from redrawing the test images.
 
 
 # %%
@@ -55,6 +59,7 @@ def summary(tables):
     }
 
 
+# %%
 windows = {name: survey(detectors, name) for name in test_sets}
 ours = {name: summary(tables) for name, tables in windows.items()}
 theirs = {
@@ -163,10 +168,13 @@ groups = {
 for label, (rows, look) in groups.items():
     points = {name: (row["parts"], row["accepted"].value) for name, row in rows.items()}
     ax.scatter(*zip(*points.values(), strict=True), label=label, **look)
-    for name in points.keys() & test_sets.keys():
-        ax.annotate(f"set {name}", points[name], (7, -3), textcoords="offset points")
+    for name, point in points.items():
+        text = f"set {name}" if name in test_sets else name.partition(", ")[2]
+        side = -1 if text in ("nearest pixel", "contrast 60%") else 1
+        align = "left" if side > 0 else "right"
+        ax.annotate(text, point, (7 * side, -3), textcoords="offset points", ha=align, size=9)
 ax.set(xlabel="Parts per positive window", ylabel="Positive windows accepted")
-ax.set(xlim=(0, 4.5), ylim=(0, 1))
+ax.set(xlim=(-0.1, 4.5), ylim=(0, 1))
 ax.yaxis.set_major_formatter(PercentFormatter(1))
 ax.legend(loc="upper left", edgecolor="0.7")
 caption("Damage lowers acceptance by taking parts away. The paper's set II kept its parts.")
@@ -236,6 +244,8 @@ shares = {
 }
 for name, decision in ways.items():
     shares[name] = [window_mean(muddled, decision, among) for among in ("positive", "~positive")]
+
+# %%
 odds = {name: p.value / (1 - p.value) * (1 - n.value) / n.value for name, (p, n) in shares.items()}
 rows = {
     name: {"positives accepted": p, "negatives accepted": n, "odds ratio": odds[name]}
@@ -270,7 +280,8 @@ claim(
 # what only set II uses: the pyramid, and the search across it. The two spoiled pyramids test the
 # first. For the second, the paper's neighbourhood can be read in two ways. Ours is 71 by 81 pixels
 # of a window's own level, so it grows with the car. It may instead have been 71 by 81 pixels of the
-# original image at every level.
+# original image at every level. (These searches compare scores after they are squeezed into 0 to 1,
+# where rounding makes a few more ties. So ours can differ from earlier chapters in the last digit.)
 
 # %%
 set_ii = test_sets["II"]
@@ -281,6 +292,7 @@ f_measure = {name: estimate(runs) for name, runs in suppression.items()}
 published = {"suppression": published_table("Table 4"), "elimination": published_table("Table 5")}
 their_f = {search: rows.f_measure.max() for search, rows in published.items()}
 
+# %%
 change = {name: each - f_measure["ours"] for name, each in f_measure.items() if name != "ours"}
 rows = {
     name: {

@@ -5,8 +5,10 @@
 # patches gained it nothing, where the paper reports a marked gain. And its classifier rejected
 # nearly all the negative training crops, where the paper's rejected under two thirds. **Are these
 # disagreements real, and where do they come from?**
+#
+# In the code, `Parts` is the part classifier with a memory, so that experiments share their work.
 
-# %%
+# %% tags=["hide-input"]
 import numpy as np
 
 from partbook.bootstrap import estimate, exact, over_seeds
@@ -26,6 +28,8 @@ from partlib.datasets.uiuc import single_scale, training_crops
 from partlib.search.grid import REJECTED
 
 use_style()
+
+# %%
 crops, test_set = training_crops(), single_scale()
 
 # %% [markdown]
@@ -37,7 +41,7 @@ crops, test_set = training_crops(), single_scale()
 # will vanish without relations and grow as the training set shrinks.
 #
 # We train with and without clustering under each condition, with five seeds, and search test set I
-# with neighbourhood suppression. Brackets give 95% intervals from redrawing the test images.
+# with neighbourhood suppression. Parentheses give 95% intervals from redrawing the test images.
 
 # %%
 conditions = {
@@ -95,7 +99,8 @@ say(f"""
 # - the **order** of the examples (ours: shuffled). Winnow learns from each mistake at once, so the
 #   last examples have the last word.
 #
-# We change these one at a time, and then in two pairs.
+# Each way of filling these gaps is a *reading* of the paper. We change them one at a time, and then
+# in two pairs.
 
 # %%
 readings = {
@@ -113,7 +118,8 @@ learners |= {name: train(method, crops=crops) for name, method in readings.items
 
 # %% [markdown]
 # All of them see the same features for a given seed. We score each on its own training crops, and
-# on every window of test set I, as the paper's Table 7 does.
+# on every window of test set I, as the paper's Table 7 does. For the crops, parentheses hold the
+# range over seeds.
 
 # %%
 training_sets = []
@@ -154,7 +160,7 @@ ours, target = accuracy["ours"]["Negative train"], theirs["Negative train"]
 empty = np.mean([is_empty[~is_car].mean() for _, is_car, is_empty in training_sets])
 negatives = {name: row["Negative train"].short for name, row in accuracy.items()}
 say(f"""
-    For the training crops, the brackets hold the range over seeds. **This disagreement is real**:
+    **This disagreement is real**:
     {ours.short} against {target}. Cycles and eligibility do not explain it. Two things move it far.
 
     - **Ties.** {empty:.0%} of the negative crops hold no part at all. Giving ties to "yes" accepts

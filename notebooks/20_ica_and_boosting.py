@@ -148,7 +148,8 @@ errs on {boosting.errors_[0]:.0%} of the weight. By round 100 the weight lies on
 the best rule errs on {boosting.errors_[99]:.0%}.""")
 
 # %% [markdown]
-# The classifier is the sign of the vote, less an overall threshold $\theta$ that we leave at 0:
+# The classifier's answer for a window $x$ is the sign of the vote, +1 for a car and −1 otherwise.
+# The vote is first lowered by an overall threshold $\theta$, which we leave at 0:
 #
 # $$
 # h_1(x) = \operatorname{sgn}\Big(\sum_i w_i \operatorname{sgn}(f_i(x) - \theta_i) - \theta\Big)
@@ -161,8 +162,9 @@ the best rule errs on {boosting.errors_[99]:.0%}.""")
 # \alpha_1(x) = \sum_i w_i \operatorname{sgn}(f_i(x) - \theta_i) \tag{Fusion 4}
 # $$
 #
-# Here $i$ counts rounds. A rule that finds cars *below* its threshold needs a negative $w_i$, which
-# the paper does not mention.
+# Here $i$ counts rounds, and $f_i$, $\theta_i$ and $w_i$ are that round's feature, threshold and
+# vote. A rule that finds cars *below* its threshold needs a negative $w_i$, which the paper does
+# not mention.
 
 # %%
 rounds = np.arange(1, len(boosting.votes_) + 1)
@@ -237,7 +239,7 @@ the axes point. Against ICA, PCA scores {change["PCA"].short} and a random rotat
 # The intervals cover the choice of test images, and not that of seeds. ICA has many solutions of
 # almost equal merit, so small differences can change sign with the ones that it happens to reach.
 #
-# The numbers of components and rounds first came from a trial that was scored on test set I, which
+# The numbers of components and rounds first came from a pilot that was scored on test set I, which
 # flatters the result a little. We kept them after a check on validation scenes, which [the next
 # chapter](21_fusion.ipynb) describes. More components cost time, and make ICA's search sensitive to
 # rounding, so that two machines may end at different bases.

@@ -7,7 +7,6 @@
 # detector that hears both should beat each. Does it?
 
 # %% tags=["hide-input"]
-import matplotlib.pyplot as plt
 import numpy as np
 
 from partbook.bootstrap import estimate, highest_recall, over_seeds, precision_at_highest_recall
@@ -76,8 +75,8 @@ use_style()
 #
 # ## Learning to combine (Fusion §4.2)
 #
-# A function $\gamma$ turns a window's global activation $\alpha_1$ and local activation $\alpha_2$
-# into one:
+# A function $\gamma$ turns the global activation $\alpha_1$ and the local activation $\alpha_2$ of
+# a window $w$ into one:
 #
 # $$
 # \alpha_\text{fused}(w) = \gamma\big(\alpha_1(w), \alpha_2(w)\big) \tag{Fusion 7}
@@ -147,7 +146,7 @@ plot_planes(planes, labels)
 seen_wrong, unseen_wrong = (np.sum((each[:, 0] > 0) != labels) for each in (seen, unseen[0]))
 caption(f"""The {len(labels):,} training crops by their two activations, for seed 0, with both
 learned boundaries. The sign of α₁ alone gets {seen_wrong} of them wrong on the left, and
-{unseen_wrong} on the right. Equation 6 is negative for {np.sum(seen[:, 1] < 0)} on the left.""")
+{unseen_wrong} on the right. α₂ is negative for {np.sum(seen[:, 1] < 0)} on the left.""")
 
 # %% [markdown]
 # Far from the crops, nothing holds a quadratic in place. Its boundary has a second branch at the
@@ -183,11 +182,14 @@ the threshold of its best F-measure.""")
 # the other.
 #
 # ## Results (Fusion §5)
+#
+# We use the paper's names: *ICA-based* is the global member, *part-based* the local one, and
+# *combined* their fusion. The parts are searched here on this paper's finer grid, so their results
+# differ a little from those of the earlier chapters.
 
 # %%
 theirs = published_table("Fusion Table 1")
-plot_curves(runs, {name: theirs.loc[[name]] for name in runs})
-plt.xlim(-0.01, 0.5)
+plot_curves(runs, {name: theirs.loc[[name]] for name in runs}, widest=0.5)
 ica, parts, fused = (estimate(each) for each in runs.values())
 caption(
     "Fusion Fig. 2",
@@ -202,10 +204,10 @@ claim("fusion_beats_parts", fused - parts)
 claim("fusion_members_alike", ica - parts)
 
 # %% [markdown]
-# The paper's only table gives each detector at its highest recall, which is the far end of its
-# curve. **The paper judged detections by a looser criterion than we do.** It used that of an
-# earlier conference paper, which the 2004 paper [tightened](06_evaluation.ipynb) and whose exact
-# form we do not have. The two sets of numbers are therefore not strictly comparable.
+# The paper's only table gives each detector at its highest recall, with the false detections that
+# it takes to get there. **The paper judged detections by a looser criterion than we do.** It used
+# that of an earlier conference paper, which the 2004 paper [tightened](06_evaluation.ipynb) and
+# whose exact form we do not have. The two sets of numbers are therefore not strictly comparable.
 
 # %%
 curves = [seeds[0].evaluation.curve() for seeds in runs.values()]
@@ -408,8 +410,8 @@ claim("fusion_any_detectors", together.value > strongest, note)
 
 # %%
 say(f"""**In sum,** fusion raises the best F-measure to {fused.short}, from {ica.short} for the
-global detector and {parts.short} for the local one, because the two make different mistakes. The
-book's final detector is built on the same idea.""")
+global detector and {parts.short} for the local one, because the two make different mistakes.
+[The book's final detector](30_cascade.ipynb) is built on the same idea.""")
 
 # %% [markdown]
 # ## Things to try

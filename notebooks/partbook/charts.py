@@ -18,6 +18,7 @@ def plot_curves(
     published: Mapping[str, pd.DataFrame] | None = None,
     *,
     negative_windows: int | None = None,
+    widest: float = 1,
     ax: Axes | None = None,
 ) -> None:
     """Recall against 1 − precision: the first seed bold, the others faint.
@@ -26,6 +27,7 @@ def plot_curves(
         runs: Each curve's name, and its runs.
         published: Rows of `published_table`, drawn as points in the colour of the same name.
         negative_windows: If given, the horizontal axis is the false-positive rate: a ROC curve.
+        widest: Where the axis of 1 − precision ends.
         ax: Left out, a new figure.
     """
     ax, published = ax or plt.subplots()[1], published or {}
@@ -52,8 +54,8 @@ def plot_curves(
     if negative_windows:
         ax.set(xlabel="False-positive rate", xlim=(0, None))
     else:
-        ax.set(xlabel="1 − precision", xlim=(-0.01, 1))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+        ax.set(xlabel="1 − precision", xlim=(-0.01, widest))
+    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.grid(True)
     ax.legend(loc="lower right")
@@ -77,7 +79,8 @@ def plot_intervals(
         rows = [[*estimates].index(name) for name in published]
         values = [scale * value for value in published.values()]
         ax.plot(values, rows, "D", c="black", mfc="white", label="published")
-        ax.legend()
+        # Above the axes, where its marker cannot be taken for a value.
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1))
     if unit == "points":
         ax.axvline(0, c=GREY, lw=1, ls="-")
     ax.set_yticks(range(len(estimates)), [*estimates])

@@ -22,11 +22,9 @@ def plot_map_to_boxes(image: Gray, grid: Grid, scores: Floats, least: float, box
     """An image, its activation map, the map above a threshold, and the detections."""
     axes = panels(2, 2, image.shape)
     plot_image(image, "image", ax=axes[0])
-    _colour_bar(plot_activations(image, grid, scores, "activation map", ax=axes[1]), axes[1:2])
-    strong = plot_activations(
-        image, grid, scores, f"from {least} up", limits=(least, 1), ax=axes[2]
-    )
-    _colour_bar(strong, axes[2:3])
+    _colour_bar(plot_activations(image, grid, scores, "activation map", ax=axes[1]), axes)
+    strong = np.where(scores >= least, scores, 0)
+    plot_activations(image, grid, strong, f"after a threshold of {least}", ax=axes[2])
     draw_boxes(plot_image(image, "detections", ax=axes[3]), boxes)
 
 
@@ -57,7 +55,7 @@ def plot_elimination(image: Gray, grid: Grid, steps: Sequence[tuple[Ints, Floats
 def plot_pyramid(classifier: Classifier, levels: Sequence[Level], maps: Sequence[Floats]) -> None:
     """Each level's map at its true size, with its best window."""
     height, width = levels[0].image.shape
-    axes = panels(-(-len(levels) // 3), 3, (height, width))
+    axes = panels(-(-len(levels) // 2), 2, (height, width))
     for ax, level, scores in zip(axes, levels, maps, strict=False):
         grid = classifier.grid(level.image)
         mesh = plot_activations(level.image, grid, scores, f"scale {level.scale:.2f}", ax=ax)
@@ -67,4 +65,4 @@ def plot_pyramid(classifier: Classifier, levels: Sequence[Level], maps: Sequence
 
 
 def _colour_bar(mesh: QuadMesh, axes: list[Axes]) -> None:
-    plt.gcf().colorbar(mesh, ax=axes, label="Activation", shrink=0.8, aspect=14)
+    plt.gcf().colorbar(mesh, ax=axes, label="Activation", shrink=0.8, fraction=0.03)
