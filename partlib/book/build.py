@@ -33,7 +33,11 @@ def build_book(folder: Path, stored: bool = False) -> Path:
             _say(f"Wrote the book's sources to {folder}")
         stored = stored or not _has_database()
         stage(folder, sources, stored)
-        _say("Building the pages")
+        _say(
+            "Building the pages"
+            if stored
+            else "Building the explorer and the pages: about a minute"
+        )
         pages = _render(sources, stored)
         # Only now, so that a failed build leaves the last good one.
         shutil.rmtree(html, ignore_errors=True)
