@@ -61,6 +61,7 @@ def plot_pyramid(classifier: Classifier, levels: Sequence[Level], maps: Sequence
         mesh = plot_activations(level.image, grid, scores, f"scale {level.scale:.2f}", ax=ax)
         draw_boxes(ax, grid.boxes()[scores.argmax()] if scores.any() else [])
         ax.set(xlim=(0, width), ylim=(height, 0))
+        ax.title.set(x=0, ha="left")
     _colour_bar(mesh, axes)
 
 
