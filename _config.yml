@@ -39,6 +39,7 @@ sphinx:
       - partlib.book.stored_notice
       - partbook.sphinxext
     nitpicky: true
+    default_role: code
     # Figures and tables carry the papers' numbers, not Sphinx's.
     numfig: false
     autodoc_member_order: bysource

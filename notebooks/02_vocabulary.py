@@ -78,7 +78,7 @@ caption("Three drawings, and below them what the operator finds in each.")
 table(rows, index="Drawing")
 
 # %% [markdown]
-# The paper gives none of the operator's settings, only that its 50 cars yielded 400 patches. We set
+# The paper gives none of the operator's settings, only how many patches its cars yielded. We set
 # the least strength so that ours do too, and use that one value for every later image.
 # [The chapter on open choices](10_open_choices.ipynb) measures what the other settings are worth.
 

@@ -218,7 +218,7 @@ def compare(variants, reference=f_paper):
 # ### Relations, clustering and rare parts
 #
 # Without relations, a window is a bag of parts in no arrangement. Without clustering, each of the
-# 400 patches is a part of its own. And without the parts of a single patch, only what recurred
+# patches is a part of its own. And without the parts of a single patch, only what recurred
 # among the 50 cars is left.
 
 # %%

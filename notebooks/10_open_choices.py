@@ -282,7 +282,7 @@ say(f"""
 #
 # <details><summary>Answer</summary>
 #
-# No, that loses about as much as 6 does. The paper's count of 400 patches, which is all it tells us
+# No, that loses about as much as 6 does. The paper's count of patches, which is all it tells us
 # about its threshold, is a valuable clue.
 #
 # </details>

@@ -25,11 +25,12 @@ def main_verdicts(findings: Findings) -> str:
 
 
 def headlines(findings: Findings) -> str:
-    """What the chapters gave to `headline`, each with a link to its chapter."""
-    return "\n\n".join(
-        f"{record.fields['text']} See [{record.chapter}](/notebooks/{name}.ipynb)."
-        for name, record in findings.of_kind("headline")
-    )
+    """What the chapters gave to `headline`, a paragraph and a link for each chapter."""
+    by_chapter: dict[str, list[str]] = {}
+    for name, record in findings.of_kind("headline"):
+        link = f"[{record.chapter}](/notebooks/{name}.ipynb)"
+        by_chapter.setdefault(link, []).append(record.fields["text"])
+    return "\n\n".join(f"{' '.join(texts)} See {link}." for link, texts in by_chapter.items())
 
 
 def picture(findings: Findings) -> str:

@@ -40,7 +40,9 @@ def claim_table(findings: Findings, paper: str) -> str:
         measure = f"{claim.measure[0].upper()}{claim.measure[1:]}." if fields["ours"] else ""
         ours = _lines(*fields["ours"].split("; "), _small(measure), _small(fields["note"]))
         outcome = f"{_SIGNS[Verdict(fields['verdict'])]} **{fields['verdict']}**"
-        verdict = _lines(link(outcome, record), _small(fields["rule"]))
+        verdict = _lines(
+            link(outcome, record), _small(fields["rule"] and f"Test: {fields['rule']}")
+        )
         rows.append([stated, fields["theirs"], ours, verdict])
     table = markdown_table(["Claim", "Theirs", "Ours", "Verdict"], rows)
     return f"```{{table}}\n:class: claims\n\n{table}\n```"
