@@ -256,7 +256,7 @@ for name, each in own.items():
 #
 # <details><summary>Answer</summary>
 #
-# Use `train(CascadeClassifier(wear=False), [0], kept)`. Recall on the worn scenes falls by about two
+# Use `train(CascadeClassifier(wear=False), [0], kept)`. Recall on the worn scenes falls by two
 # points, and stays well above the peer's.
 #
 # </details>
