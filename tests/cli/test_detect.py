@@ -164,7 +164,16 @@ def test_a_drawing_never_replaces_a_photograph(detect):
     assert "overwrite an input" in detect("test", "--draw", "test/best", status=1).stderr
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and would hand that down to the command."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @posix_only
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize(
     ("count", "form", "stop"),
     [
