@@ -121,10 +121,11 @@ rows = {
 table({name: {"best F-measure": value} for name, value in rows.items()}, index="Detector")
 claim("any_object", fixed, note="On drawn robots among decoys, which are easier than photographs.")
 say(f"""
-    The paper's method does carry over with no change but the window. Without a fixed arrangement it
-    falls from {fixed.short} to {loose.short}, though part of that is because scattered pieces say
-    less about where their box is. Drawn figures are a kind test. For real photographs of faces, the
-    [manual](../book/manual/performance.md) compares the cascade with dlib's trainer.
+    The paper's method carries over, given a new window and mined negatives. Without a fixed
+    arrangement it falls from {fixed.short} to {loose.short}, though part of that is because
+    scattered pieces say less about where their box is. Drawn figures are a kind test. For real
+    photographs of faces, the [manual](../book/manual/performance.md) compares the cascade with
+    dlib's trainer.
 """)
 scratch.cleanup()
 
