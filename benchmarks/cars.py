@@ -24,9 +24,9 @@ from partbook.stock import car_free_photographs
 from partbook.stopwatch import seconds_per_image
 from partbook.stress import changed_sets, mosaic
 from partlib import Detector
-from partlib.classifiers.registry import METHODS
 from partlib.datasets.benchmark import Benchmark
 from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
+from partlib.methods import METHODS
 
 PEER = "HOG, stride 4"
 

@@ -19,7 +19,7 @@ from measuring import ROUNDS, show, show_method, timed
 
 import partlib
 from partbook.experiments import SEEDS
-from partlib.base.arrays import Floats
+from partlib.arrays import Floats
 
 Split = tuple[list[Path], list[Floats]]
 

@@ -22,7 +22,7 @@ from partbook.remembering import RememberingParts
 from partbook.style import WIDTH, use_style
 from partbook.tables import table
 from partbook.windows import window_labels
-from partlib.base.boxes import sizes
+from partlib.boxes import sizes
 from partlib.datasets.uiuc import multi_scale, single_scale
 from partlib.evaluation.criteria import Ellipse
 from partlib.evaluation.curves import Counts

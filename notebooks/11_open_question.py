@@ -26,7 +26,7 @@ from partbook.retouching import blur, fade, nearest_pixel, retouched, where_resi
 from partbook.style import BLUE, VERMILION, use_style
 from partbook.tables import table
 from partbook.windows import benchmark_windows, window_labels, window_mean
-from partlib.base.boxes import sizes
+from partlib.boxes import sizes
 from partlib.datasets.uiuc import multi_scale, single_scale
 
 use_style()

@@ -20,7 +20,7 @@ from partbook.stock import car_free_photographs
 from partbook.stress import box_fit, changed_sets, mosaic
 from partbook.style import WIDTH, use_style
 from partbook.tables import table
-from partlib.base.boxes import iou
+from partlib.boxes import iou
 from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
 
 use_style()

@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from partlib.base.boxes import Detections
-    from partlib.base.errors import PartlibError
-    from partlib.base.images import read_image
-    from partlib.base.scenes import Scene
-    from partlib.batch.running import detect_files
-    from partlib.detectors.detector import Detector, load_model
+    from partlib.batch import detect_files
+    from partlib.boxes import Detections
+    from partlib.detector import Detector, load_model
+    from partlib.errors import PartlibError
     from partlib.evaluation.matching import evaluate
-    from partlib.formats.found import read_detections
-    from partlib.formats.labels import Labels, read_labels
+    from partlib.images import read_image
+    from partlib.io.found import read_detections
+    from partlib.io.labels import Labels, read_labels
     from partlib.plots.explanation import explain
+    from partlib.scenes import Scene
 
 __all__ = [
     "Detections",
@@ -31,18 +31,18 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Detections": "base.boxes",
-    "Detector": "detectors.detector",
-    "PartlibError": "base.errors",
-    "Scene": "base.scenes",
+    "Detections": "boxes",
+    "Detector": "detector",
+    "PartlibError": "errors",
+    "Scene": "scenes",
     "evaluate": "evaluation.matching",
     "explain": "plots.explanation",
-    "load_model": "detectors.detector",
-    "read_image": "base.images",
-    "Labels": "formats.labels",
-    "read_labels": "formats.labels",
-    "read_detections": "formats.found",
-    "detect_files": "batch.running",
+    "load_model": "detector",
+    "read_image": "images",
+    "Labels": "io.labels",
+    "read_labels": "io.labels",
+    "read_detections": "io.found",
+    "detect_files": "batch",
 }
 
 

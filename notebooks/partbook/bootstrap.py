@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from partbook.experiments import Runs, evaluations
-from partlib.base.arrays import Floats
+from partlib.arrays import Floats
 from partlib.evaluation.curves import Counts, Curve
 from partlib.evaluation.matching import Evaluation
 

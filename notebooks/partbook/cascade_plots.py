@@ -8,7 +8,7 @@ from matplotlib.ticker import FormatStrFormatter, NullFormatter, PercentFormatte
 
 from partbook.photos import draw_boxes, plot_image
 from partbook.style import BLUE, GREY, VERMILION, WIDTH
-from partlib.base.arrays import Gray
+from partlib.arrays import Gray
 from partlib.classifiers.cascade.channels import cell_planes
 from partlib.classifiers.cascade.classifier import CascadeClassifier
 from partlib.classifiers.cascade.evidence import weigh

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.patches import FancyBboxPatch, Rectangle
 
 from partbook.style import BLUE, GREY, SKY, VERMILION, WIDTH
-from partlib.base.arrays import Floats, Ints
-from partlib.base.boxes import centres, sizes
+from partlib.arrays import Floats, Ints
+from partlib.boxes import centres, sizes
 from partlib.evaluation.criteria import UNACCEPTED, Criterion
 from partlib.search.grid import Grid
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from partlib.base.arrays import Gray
-from partlib.base.boxes import Detections
+from partlib.arrays import Gray
+from partlib.boxes import Detections
 from partlib.classifiers.protocol import Classifier
 from partlib.datasets.benchmark import Benchmark
 from partlib.datasets.uiuc import training_crops
-from partlib.detectors.detector import Detector, Search
+from partlib.detector import Detector, Search
 from partlib.evaluation.matching import Evaluation
 
 SEEDS = range(5)

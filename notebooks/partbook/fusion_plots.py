@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from partbook.photos import draw_boxes, plot_activations, plot_image, plot_mosaic
 from partbook.style import BLUE, COLOURS, DASHES, GREY, MARKERS, VERMILION, WIDTH
-from partlib.base.arrays import Bools, Floats, Gray
+from partlib.arrays import Bools, Floats, Gray
 from partlib.base.resampling import Resampler
 from partlib.classifiers.boosting import AdaBoost, fit_gaussians
 from partlib.classifiers.fusion import FusionClassifier, member_maps, rejected_as_zero

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from partbook.bootstrap import Estimate, estimate
 from partbook.experiments import Run, run
-from partlib.base.arrays import Bools, Floats, Gray, Ints
+from partlib.arrays import Bools, Floats, Gray, Ints
 from partlib.classifiers.boosting import AdaBoost
 from partlib.classifiers.combiner import Combiner
 from partlib.classifiers.fixed_rule import FixedRule
@@ -21,7 +21,7 @@ from partlib.classifiers.ica.correlation import Correlator
 from partlib.classifiers.protocol import Classifier
 from partlib.classifiers.signed import SignedClassifier
 from partlib.datasets.benchmark import Benchmark
-from partlib.detectors.detector import Detector
+from partlib.detector import Detector
 from partlib.evaluation.criteria import Ellipse
 from partlib.evaluation.curves import Curve
 from partlib.search.grid import Grid

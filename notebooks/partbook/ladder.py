@@ -2,10 +2,10 @@
 
 from copy import copy
 
-from partlib.base.arrays import Floats, Gray
+from partlib.arrays import Floats, Gray
 from partlib.classifiers.cascade.classifier import CascadeClassifier
 from partlib.classifiers.cascade.template import peaks
-from partlib.detectors.detector import Detector
+from partlib.detector import Detector
 
 
 class TemplateOnly(CascadeClassifier):

@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import dendrogram
 
 from partbook.photos import plot_image
 from partbook.style import BLUE, SKY, VERMILION, WIDTH, YELLOW
-from partlib.base.arrays import Floats, Gray, Ints
+from partlib.arrays import Floats, Gray, Ints
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.classifiers.parts.features import Feature
 from partlib.classifiers.parts.vocabulary import Vocabulary

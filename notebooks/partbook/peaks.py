@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from partbook.experiments import Run
-from partlib.base.arrays import Floats
-from partlib.base.boxes import Detections, centres, from_centres, intersection, sizes
+from partlib.arrays import Floats
+from partlib.boxes import Detections, centres, from_centres, intersection, sizes
 from partlib.datasets.benchmark import Benchmark
-from partlib.detectors.detector import Detector
+from partlib.detector import Detector
 from partlib.search.suppression import Neighbourhood, suppress
 
 Rule = Callable[[Detections], Detections]

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from partlib.base.arrays import Gray
-from partlib.base.boxes import Detections
+from partlib.arrays import Gray
+from partlib.boxes import Detections
 from partlib.search.suppression import Neighbourhood, suppress
 
 _TRIM = 2  # HOG's window must be a multiple of 8 wide, so it is columns 2 to 97 of a crop

@@ -15,8 +15,8 @@ from skimage.util import montage
 
 from partbook.experiments import Run
 from partbook.style import BOXES, WIDTH
-from partlib.base.arrays import Floats, Gray
-from partlib.base.boxes import as_boxes
+from partlib.arrays import Floats, Gray
+from partlib.boxes import as_boxes
 from partlib.search.grid import Grid
 
 _OUTLINE = [withStroke(linewidth=3.2, foreground="black")]

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from partbook.remembering import RememberingParts
-from partlib.base.arrays import Floats, Gray, Ints
+from partlib.arrays import Floats, Gray, Ints
 from partlib.classifiers.snow import Snow
 from partlib.search.grid import REJECTED
 

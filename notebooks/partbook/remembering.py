@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from partlib.base.arrays import Floats, Gray, Ints
+from partlib.arrays import Floats, Gray, Ints
 from partlib.classifiers.parts.classifier import PartClassifier
 
 _Image = tuple[tuple[int, ...], bytes]

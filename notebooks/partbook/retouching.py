@@ -8,8 +8,8 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from partbook.remembering import RememberingParts
-from partlib.base.arrays import Gray
-from partlib.detectors.detector import Detector
+from partlib.arrays import Gray
+from partlib.detector import Detector
 from partlib.search.pyramid import Level, Widths
 
 Retouch = Callable[[Gray, Level], Gray]

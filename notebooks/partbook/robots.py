@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
 from partbook.stock import stock_photograph
+from partlib.arrays import Gray
 from partlib.base import wear
-from partlib.base.arrays import Gray
-from partlib.base.boxes import as_boxes, intersection
-from partlib.base.scenes import Scene
+from partlib.boxes import as_boxes, intersection
+from partlib.scenes import Scene
 
 # Photographs that ship with scikit-image. No backdrop serves both training and testing.
 TRAINING_BACKDROPS = "astronaut", "brick", "coins", "gravel", "rocket"

@@ -11,8 +11,8 @@ from matplotlib.patches import Rectangle
 from partbook.part_plots import mark_points, panels
 from partbook.photos import draw_boxes, plot_activations, plot_image
 from partbook.style import GREEN
-from partlib.base.arrays import Floats, Gray, Ints
-from partlib.base.boxes import centres
+from partlib.arrays import Floats, Gray, Ints
+from partlib.boxes import centres
 from partlib.classifiers.protocol import Classifier
 from partlib.search.grid import Grid
 from partlib.search.pyramid import Level

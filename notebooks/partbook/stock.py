@@ -2,8 +2,8 @@
 
 from importlib.resources import files
 
-from partlib.base.arrays import Gray
-from partlib.base.images import read_image
+from partlib.arrays import Gray
+from partlib.images import read_image
 
 _FILES = {
     "skimage.data": "astronaut.png brick.png camera.png chelsea.png clock_motion.png coffee.png "

@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from partbook.peer import HogPeer
 from partlib.datasets.benchmark import Benchmark
-from partlib.detectors.detector import Detector
+from partlib.detector import Detector
 
 _LONG_ENOUGH = 1.5  # seconds in all, after which a slow detector gets no further round
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from partbook.experiments import Run
+from partlib.arrays import Floats, Gray
 from partlib.base import wear
-from partlib.base.arrays import Floats, Gray
-from partlib.base.boxes import centres, iou, sizes
-from partlib.base.scenes import Scene
+from partlib.boxes import centres, iou, sizes
 from partlib.classifiers.cascade.practice import worn
 from partlib.datasets.benchmark import Benchmark
 from partlib.datasets.validation import hold_out
 from partlib.evaluation.criteria import Overlap
+from partlib.scenes import Scene
 
 Change = Callable[[Gray, Floats, np.random.Generator], Gray]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from partlib.base.arrays import Bools, Floats
+from partlib.arrays import Bools, Floats
 from partlib.classifiers.snow import Snow, winnow
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
 from partbook.style import BLUE, VERMILION, WIDTH
-from partlib.base.arrays import Floats
+from partlib.arrays import Floats
 
 
 def plot_histograms(

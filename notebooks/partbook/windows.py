@@ -19,11 +19,11 @@ from numpy.typing import ArrayLike
 
 from partbook.bootstrap import Estimate, Unit, from_weighted, image_weights, ratio
 from partbook.published import with_part_ratios
-from partlib.base.arrays import Gray, Ints
+from partlib.arrays import Gray, Ints
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.datasets.benchmark import Benchmark
 from partlib.datasets.uiuc import training_crops
-from partlib.detectors.detector import Detector
+from partlib.detector import Detector
 from partlib.evaluation.criteria import UNACCEPTED
 from partlib.search.grid import REJECTED, Grid
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Shape
+from partlib.arrays import Floats, Gray, Shape
 from partlib.base.kernel import kernel
 from partlib.base.resampling import bilinear
-from partlib.base.scenes import Scene
+from partlib.scenes import Scene
 
 _FEATHER = 0.12  # seams fade over this share of a crop's shorter side, so they give nothing away
 _PAIRED = 0.4  # how often a second object stands next to the first

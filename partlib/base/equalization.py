@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from partlib.base.arrays import Gray
+from partlib.arrays import Gray
 from partlib.base.kernel import kernel
 
 

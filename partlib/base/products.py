@@ -6,8 +6,8 @@ image's patches, this costs as much as the arithmetic.
 
 import numpy as np
 
+from partlib.arrays import Floats
 from partlib.base import lanes
-from partlib.base.arrays import Floats
 from partlib.base.kernel import kernel
 from partlib.base.lanes import LANES
 

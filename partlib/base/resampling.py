@@ -6,7 +6,7 @@ the default detector's time. The arithmetic is in integers, so every machine agr
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Ints, Shape
+from partlib.arrays import Floats, Gray, Ints, Shape
 from partlib.base.kernel import kernel
 
 

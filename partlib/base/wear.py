@@ -5,7 +5,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageFilter
 
-from partlib.base.arrays import Floats, Gray
+from partlib.arrays import Floats, Gray
 
 _LEVELS = np.arange(256)
 

@@ -6,9 +6,9 @@ from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 
-from partlib.base.errors import PartlibError
 from partlib.book.unpacking import unpack_sources
 from partlib.datasets.download import DatabaseUnavailableError, database_folder
+from partlib.errors import PartlibError
 
 _EXTRA = ("jupyter_book", "jupytext", "nbclient", "ipykernel", "sphinx-mathjax-offline")
 

@@ -9,7 +9,7 @@ import nbformat
 import yaml
 from nbformat import NotebookNode
 
-from partlib.base.errors import PartlibError
+from partlib.errors import PartlibError
 
 #: The tag of a cell whose figure shows the database's pixels, which may not be redistributed.
 PHOTO = "photo"

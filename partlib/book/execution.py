@@ -21,8 +21,8 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from partlib.base.errors import PartlibError
 from partlib.book.chapters import read_script
+from partlib.errors import PartlibError
 
 # Memory, not cores, is the limit on a large computer.
 _MOST_KERNELS = 4

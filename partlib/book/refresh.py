@@ -7,11 +7,11 @@ import click
 import nbformat
 from nbformat import NotebookNode
 
-from partlib.base.errors import PartlibError
-from partlib.base.files import replacing
 from partlib.book.chapters import PHOTO, TIMING, read_stored, slowest_first, tags_of
 from partlib.book.execution import execute_chapters
 from partlib.datasets.download import database_folder
+from partlib.errors import PartlibError
+from partlib.io.files import replacing
 
 
 def store(script: Path, executed: NotebookNode, new_timings: bool = False) -> bool:

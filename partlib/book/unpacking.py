@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from partlib.base.errors import PartlibError
+from partlib.errors import PartlibError
 
 PARTS = ("book", "notebooks", "_toc.yml", "_config.yml")
 

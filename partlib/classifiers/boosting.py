@@ -8,10 +8,10 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Bools, Floats, Ints
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import Estimator, learned
+from partlib.arrays import Bools, Floats, Ints
 from partlib.base.kernel import kernel
+from partlib.errors import PartlibError
+from partlib.estimator import Estimator, learned
 
 _DECIMALS = 12  # errors that agree this far are equal, so rounding noise never picks the winner
 

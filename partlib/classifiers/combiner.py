@@ -6,10 +6,10 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Bools, Floats
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import Estimator, learned
+from partlib.arrays import Bools, Floats
 from partlib.base.kernel import kernel
+from partlib.errors import PartlibError
+from partlib.estimator import Estimator, learned
 
 
 def spreads(activations: Floats) -> Floats:

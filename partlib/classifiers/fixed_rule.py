@@ -7,10 +7,10 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Floats
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import Estimator, learned
+from partlib.arrays import Floats
 from partlib.classifiers.combiner import spreads
+from partlib.errors import PartlibError
+from partlib.estimator import Estimator, learned
 
 _RULES: dict[str, Callable[..., Floats]] = {"mean": np.mean, "product": np.prod, "maximum": np.max}
 

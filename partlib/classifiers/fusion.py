@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Ints, Shape
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import learned
+from partlib.arrays import Floats, Gray, Ints, Shape
 from partlib.classifiers.combiner import Combiner
 from partlib.classifiers.fixed_rule import FixedRule
 from partlib.classifiers.ica.classifier import IcaClassifier
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.classifiers.protocol import Classifier
 from partlib.classifiers.signed import SignedClassifier
+from partlib.errors import PartlibError
+from partlib.estimator import learned
 from partlib.search.grid import REJECTED, Grid
 
 _RUNS_PER_FOLD = 10  # neighbours are often frames of one video, so they share a fold

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from partlib.base.arrays import Floats, Gray
-from partlib.base.estimator import learned
+from partlib.arrays import Floats, Gray
 from partlib.classifiers.protocol import Classifier
+from partlib.estimator import learned
 from partlib.search.grid import REJECTED, Grid
 
 _BATCH = 1024  # windows at a time, to bound memory on a large image

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Ints
-from partlib.base.estimator import learned
+from partlib.arrays import Floats, Gray, Ints
 from partlib.base.kernel import kernel
 from partlib.classifiers.protocol import Classifier
 from partlib.classifiers.snow import Snow
+from partlib.estimator import learned
 from partlib.search.grid import Grid
 
 

@@ -9,14 +9,14 @@ from typing import ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Floats, Gray, Shape
+from partlib.arrays import Floats, Gray, Shape
 from partlib.base.equalization import equalize
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import Estimator, learned
-from partlib.base.images import to_crops
 from partlib.base.progress import report
-from partlib.base.scenes import Scene
 from partlib.classifiers.sampling import background_crops, hardest_crops, object_crops, with_mirrors
+from partlib.errors import PartlibError
+from partlib.estimator import Estimator, learned
+from partlib.images import to_crops
+from partlib.scenes import Scene
 from partlib.search.elimination import ErasableMap
 from partlib.search.grid import REJECTED, Grid
 from partlib.search.pyramid import Level, Widths, level_scales, pyramid

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from partlib.base.arrays import Bools, Floats, Gray, Shape
-from partlib.base.boxes import areas, centres, from_centres, intersection, iou, sizes
-from partlib.base.errors import PartlibError
+from partlib.arrays import Bools, Floats, Gray, Shape
 from partlib.base.resampling import Resampler
-from partlib.base.scenes import Scene
+from partlib.boxes import areas, centres, from_centres, intersection, iou, sizes
+from partlib.errors import PartlibError
+from partlib.scenes import Scene
 from partlib.search.suppression import Neighbourhood, suppress
 
 NO_BACKGROUND = "the boxes leave no background to learn from; add images without objects"

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Floats, Ints
-from partlib.base.estimator import Estimator, learned
+from partlib.arrays import Floats, Ints
 from partlib.base.kernel import kernel
+from partlib.estimator import Estimator, learned
 from partlib.search.grid import REJECTED
 
 

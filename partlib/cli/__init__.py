@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from partlib.base.errors import PartlibError
 from partlib.cli.book import book
 from partlib.cli.console import report
 from partlib.cli.detect import detect
 from partlib.cli.evaluate import evaluate
 from partlib.cli.train import train
+from partlib.errors import PartlibError
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
 

@@ -15,7 +15,7 @@ import click
 from partlib.cli.console import PATH, compile_notice, counted, progress_bar, report, say
 
 if TYPE_CHECKING:
-    from partlib.formats.writing import Writer
+    from partlib.io.writing import Writer
 
 
 @click.command()
@@ -65,9 +65,9 @@ def detect(
         logging.disable(logging.ERROR)
         click.get_current_context().call_on_close(lambda: logging.disable(logging.NOTSET))
     with _starting_up():
-        from partlib.batch.running import detect_files
+        from partlib.batch import detect_files
         from partlib.cli.output import Results
-        from partlib.detectors.detector import BUNDLED_MODEL, load_model
+        from partlib.detector import BUNDLED_MODEL, load_model
 
         images = _list_images(paths, options["draw"])
         results = Results(output, [*images, model or BUNDLED_MODEL])
@@ -118,8 +118,8 @@ def _above_the_bar(has_bar: bool) -> Any:
 
 def _list_images(paths: tuple[Path, ...], draw: Path | None) -> list[Path]:
     """Each file once, in the order given, leaving out an earlier run's drawings."""
-    from partlib.batch.drawing import is_drawing
-    from partlib.formats.folders import images_under
+    from partlib.drawing import is_drawing
+    from partlib.io.folders import images_under
 
     drawings = None if draw is None else draw.resolve()
     images: dict[str, Path] = {}
@@ -135,8 +135,8 @@ def _list_images(paths: tuple[Path, ...], draw: Path | None) -> list[Path]:
 def _writer(
     form: str, folder: Path, images: list[Path], widths: tuple[float, float] | None
 ) -> "Writer":
-    from partlib.formats.uiuc import WINDOW
-    from partlib.formats.writing import CocoWriter, CsvWriter, UiucWriter
+    from partlib.io.uiuc import WINDOW
+    from partlib.io.writing import CocoWriter, CsvWriter, UiucWriter
 
     if form == "uiuc":
         return UiucWriter(images, single_scale=widths == (WINDOW[1], WINDOW[1]))

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from partlib.base.errors import PartlibError
 from partlib.cli.console import PATH, label_option
+from partlib.errors import PartlibError
 
 _SHARES = {
     "recall": "recall",
@@ -53,11 +53,11 @@ def evaluate(
     TRUTH is labels in any format that `train` takes, or one of the UIUC database's location
     files. FOUND is what `detect` wrote, or - for standard input.
     """
-    from partlib.base.outputs import check_writable, refuse_overwriting
     from partlib.evaluation import criteria, matching
-    from partlib.formats.found import pair
-    from partlib.formats.labels import read_labels
-    from partlib.formats.reading import read_listing
+    from partlib.io.found import pair
+    from partlib.io.labels import read_labels
+    from partlib.io.outputs import check_writable, refuse_overwriting
+    from partlib.io.reading import read_listing
 
     if iou is not None and criterion not in (None, "iou"):
         raise click.UsageError(f"--iou does not go with --criterion {criterion}")
@@ -90,7 +90,7 @@ def evaluate(
     for key in ("average_precision", "equal_error_recall", "best_f_measure", "best_threshold"):
         summary[key] = getattr(curve, key) if ranked else None
     if plot:
-        from partlib.plots.curve import save_curve
+        from partlib.evaluation.plot import save_curve
 
         save_curve(curve, plot)
     click.echo(json.dumps(summary, indent=2) if as_json else _table(summary))

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from partlib.base.errors import PartlibError
-from partlib.base.outputs import check_writable, refuse_overwriting
 from partlib.cli.console import say
-from partlib.formats.folders import IMAGE_SUFFIXES
+from partlib.errors import PartlibError
+from partlib.io.folders import IMAGE_SUFFIXES
+from partlib.io.outputs import check_writable, refuse_overwriting
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from partlib.base.errors import PartlibError
-from partlib.classifiers.registry import DEFAULT_METHOD, METHODS
 from partlib.cli.console import PATH, compile_notice, counted, label_option, progress_bar, say
+from partlib.errors import PartlibError
+from partlib.methods import DEFAULT_METHOD, METHODS
 
 if TYPE_CHECKING:
-    from partlib.detectors.detector import Detector
+    from partlib.detector import Detector
 
 _BAR = "{l_bar}{bar}| {elapsed}"
 _FEW_OBJECTS = 30
@@ -61,7 +61,7 @@ def train(
       a folder of positives  followed by the folder NEGATIVES
     """
     from partlib.cli.output import check_output
-    from partlib.detectors.detector import Detector
+    from partlib.detector import Detector
 
     check_output(output, [])
     detector = Detector(method=method, mirror=False if no_mirror else None, random_state=seed)
@@ -84,10 +84,10 @@ def _prepare(
     detector: "Detector", source: str, negatives: Path | None, label: str | None
 ) -> tuple[Callable[..., Any], list[Path]]:
     """The call that trains on this source, and the files that it reads."""
-    from partlib.base.images import read_image
-    from partlib.formats.folders import crop_folders, files_under, images_under
-    from partlib.formats.labels import read_labels
-    from partlib.formats.reading import read_folder
+    from partlib.images import read_image
+    from partlib.io.folders import crop_folders, files_under, images_under
+    from partlib.io.labels import read_labels
+    from partlib.io.reading import read_folder
 
     path = Path(source)
     folders = (path, negatives) if negatives else None

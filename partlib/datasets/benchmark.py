@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from partlib.base.arrays import Floats, Gray
-from partlib.base.boxes import Detections
+from partlib.arrays import Floats, Gray
+from partlib.boxes import Detections
 from partlib.evaluation.criteria import Criterion
 from partlib.evaluation.matching import Evaluation, evaluate
 

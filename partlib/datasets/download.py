@@ -10,8 +10,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from partlib.base.errors import PartlibError
 from partlib.datasets.integrity import IMAGES, LABELS, verify
+from partlib.errors import PartlibError
 
 ADDRESSES = (
     "https://cogcomp.seas.upenn.edu/Data/Car/CarData.tar.gz",

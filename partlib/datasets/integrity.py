@@ -3,8 +3,8 @@
 import hashlib
 from pathlib import Path
 
-from partlib.base.errors import PartlibError
-from partlib.formats.uiuc import read_locations
+from partlib.errors import PartlibError
+from partlib.io.uiuc import read_locations
 
 _COUNTS = {
     "TrainImages/pos": 550,

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from partlib.base.arrays import Gray
-from partlib.base.images import read_image
+from partlib.arrays import Gray
 from partlib.datasets.benchmark import Benchmark
 from partlib.datasets.download import database_folder
 from partlib.evaluation.criteria import Criterion, Ellipse, Ellipsoid
-from partlib.formats.uiuc import read_locations
+from partlib.images import read_image
+from partlib.io.uiuc import read_locations
 
 
 def training_crops() -> tuple[Gray, Gray]:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from partlib.base.arrays import Gray, Ints
+from partlib.arrays import Gray, Ints
 from partlib.base.collage import collages
-from partlib.base.scenes import Scene
 from partlib.datasets.benchmark import Benchmark
 from partlib.evaluation.criteria import Ellipse, Ellipsoid
+from partlib.scenes import Scene
 
 HELD_OUT_SHARE = 0.2
 _RUN = 10  # neighbours in a collection are often frames of one video, so they are held out together

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from partlib.base.arrays import Floats
-from partlib.base.boxes import centres, iou, sizes
+from partlib.arrays import Floats
+from partlib.boxes import centres, iou, sizes
 
 UNACCEPTED = -1.0
 

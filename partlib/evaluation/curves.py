@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from partlib.base.arrays import Floats
+from partlib.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Bools, Floats, Ints
-from partlib.base.boxes import Detections, areas, as_boxes, intersection
-from partlib.base.errors import PartlibError
+from partlib.arrays import Bools, Floats, Ints
+from partlib.boxes import Detections, areas, as_boxes, intersection
+from partlib.errors import PartlibError
 from partlib.evaluation.criteria import UNACCEPTED, Criterion, Overlap
 from partlib.evaluation.curves import Counts, Curve
 

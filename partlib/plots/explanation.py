@@ -10,13 +10,13 @@ from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Floats, Gray
-from partlib.base.errors import PartlibError
-from partlib.base.images import to_gray
+from partlib.arrays import Floats, Gray
 from partlib.classifiers.cascade.channels import CELL
 from partlib.classifiers.cascade.classifier import CascadeClassifier
 from partlib.classifiers.cascade.evidence import Evidence, weigh
-from partlib.detectors.detector import Detector
+from partlib.detector import Detector
+from partlib.errors import PartlibError
+from partlib.images import to_gray
 
 _FOR, _AGAINST, _MARK = "#0072b2", "#d55e00", "#f0e442"
 _PARTS_SHOWN = 8

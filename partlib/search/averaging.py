@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Ints
+from partlib.arrays import Floats, Ints
 from partlib.base.kernel import kernel
 
 _SOFTNESS = 3.0  # a window this much weaker than the best counts 1/e as much

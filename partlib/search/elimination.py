@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from partlib.base.arrays import Floats
+from partlib.arrays import Floats
 from partlib.search.grid import REJECTED, Grid
 
 

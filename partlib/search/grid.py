@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Ints, Shape
+from partlib.arrays import Floats, Ints, Shape
 
 REJECTED = -np.inf
 """The activation of a window that its classifier calls background: the paper's zero."""

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from partlib.base.arrays import Floats, Gray, Shape
-from partlib.base.errors import PartlibError
-from partlib.base.images import MAX_PIXELS
+from partlib.arrays import Floats, Gray, Shape
 from partlib.base.kernel import kernel
 from partlib.base.resampling import Resampler
+from partlib.errors import PartlibError
+from partlib.images import MAX_PIXELS
 
 MAX_LEVEL_PIXELS = 1.5 * MAX_PIXELS  # so that the largest image can go one pyramid step up
 

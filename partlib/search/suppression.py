@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Ints
+from partlib.arrays import Floats, Ints
 from partlib.base.kernel import kernel
 
 

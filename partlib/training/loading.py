@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from partlib.base.boxes import areas, sizes
-from partlib.base.errors import PartlibError
 from partlib.base.progress import report
-from partlib.base.scenes import Scene
+from partlib.boxes import areas, sizes
+from partlib.errors import PartlibError
+from partlib.scenes import Scene
 
 MAX_TRAINING_PIXELS = 500_000_000
 _AMPLE_PIXELS = 500_000

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.base.arrays import Floats
-from partlib.base.estimator import Estimator
+from partlib.arrays import Floats
+from partlib.estimator import Estimator
 from partlib.evaluation.matching import Evaluation
 
 UNVALIDATED_THRESHOLD = 0.9

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Shape
-from partlib.base.errors import PartlibError
-from partlib.base.images import to_gray
+from partlib.arrays import Floats, Gray, Shape
 from partlib.base.resampling import Resampler
 from partlib.classifiers.protocol import Crops
+from partlib.errors import PartlibError
+from partlib.images import to_gray
 
 _AREAS = 1000, 4000  # pixels: less shows too little, and more only costs time
 _SHORTEST_SIDE = 24

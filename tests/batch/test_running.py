@@ -48,7 +48,7 @@ def plain(outcomes):
 
 @pytest.mark.parametrize("processes_from", [1, 10_000])
 def test_threads_and_processes_equal_one_core(detector, images, monkeypatch, processes_from):
-    monkeypatch.setattr("partlib.batch.running.PROCESSES_FROM", processes_from)
+    monkeypatch.setattr("partlib.batch.PROCESSES_FROM", processes_from)
     expected = plain(detect_files(detector, images, jobs=1))
     assert [path for path, *_ in expected] == images
     assert [path.name for path, *_, error in expected if error] == ["gone.jpg"]
@@ -87,7 +87,7 @@ def test_losing_a_worker_loses_no_result(detector, images, cluster):
 
 def test_a_scheduler_that_is_not_there(detector, images, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("partlib.batch.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("partlib.cluster.CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:  # bound but not listening, so that it refuses
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from partlib.base.errors import PartlibError
 from partlib.book import build, unpacking
 from partlib.book.chapters import find_chapters
+from partlib.errors import PartlibError
 
 BUILD = "from partlib.book.build import build_book; print(build_book('.', stored={}))"
 CHAPTER, FRONT = "notebooks/01_toy.html", "book/index.html"

@@ -2,10 +2,10 @@ import sys
 
 import pytest
 
-from partlib.base.errors import PartlibError
 from partlib.book.chapters import in_step, read_script, read_stored, slowest_first
 from partlib.book.execution import execute_chapters
 from partlib.book.refresh import store
+from partlib.errors import PartlibError
 
 SCRIPT = "notebooks/01_toy.py"
 

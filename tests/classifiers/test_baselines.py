@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from partlib.classifiers.neighbour import NeighbourClassifier
 from partlib.classifiers.pixels import PixelClassifier
-from partlib.detectors.detector import Detector
+from partlib.detector import Detector
 from partlib.search.grid import REJECTED
 
 BASELINES = [PixelClassifier, NeighbourClassifier]

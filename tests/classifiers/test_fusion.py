@@ -7,14 +7,14 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from partlib import Detector, PartlibError, load_model
-from partlib.base.boxes import as_boxes, iou
-from partlib.base.estimator import learned
+from partlib.boxes import as_boxes, iou
 from partlib.classifiers.fixed_rule import FixedRule
 from partlib.classifiers.fusion import FusionClassifier
 from partlib.classifiers.ica.basis import Basis
 from partlib.classifiers.ica.classifier import IcaClassifier
 from partlib.classifiers.protocol import Classifier
 from partlib.datasets import uiuc
+from partlib.estimator import learned
 from partlib.search.grid import REJECTED
 
 TALL = 51, 33

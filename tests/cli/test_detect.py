@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 import partlib
-from partlib.batch.running import PROCESSES_FROM
+from partlib.batch import PROCESSES_FROM
 
 HEADER = "image,x0,y0,x1,y1,score\n"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")

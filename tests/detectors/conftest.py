@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import partlib
-from partlib.classifiers.registry import METHODS
+from partlib.methods import METHODS
 
 
 @pytest.fixture(scope="session")

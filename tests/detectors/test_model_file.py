@@ -6,9 +6,9 @@ import pytest
 
 import partlib
 from partlib import PartlibError
-from partlib.classifiers.registry import METHODS
-from partlib.detectors.detector import BUNDLED_MODEL
-from partlib.detectors.model_file import FORMAT_VERSION
+from partlib.detector import BUNDLED_MODEL
+from partlib.methods import METHODS
+from partlib.model_file import FORMAT_VERSION
 
 
 def test_a_saved_model_finds_the_same(fitted, signs, tmp_path):

@@ -8,7 +8,7 @@ from pycocotools.cocoeval import COCOeval
 
 from partlib import Detections, evaluate, read_detections, read_labels
 from partlib.evaluation.criteria import Overlap
-from partlib.formats.writing import CocoWriter
+from partlib.io.writing import CocoWriter
 
 
 def write_made_up_set(rng, truth_path, found_path):

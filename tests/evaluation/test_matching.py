@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from partlib.base.boxes import Detections
-from partlib.base.errors import PartlibError
+from partlib.boxes import Detections
+from partlib.errors import PartlibError
 from partlib.evaluation.criteria import Ellipse, Overlap
 from partlib.evaluation.matching import FALSE, IGNORED, evaluate, match
 

@@ -12,9 +12,9 @@ from playwright.sync_api import expect, sync_playwright
 from partbook.experiments import run, train
 from partbook.explorer.views import MAP_CELL, all_detectors, explore, peak_scores, stop_places
 from partbook.sphinxext import explorer
-from partlib.base.boxes import centres
-from partlib.classifiers.registry import METHODS
+from partlib.boxes import centres
 from partlib.datasets.uiuc import multi_scale, single_scale
+from partlib.methods import METHODS
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::PendingDeprecationWarning", "ignore::DeprecationWarning"

@@ -14,7 +14,7 @@ from partbook.peaks import (
 from partbook.readings import FixedVocabulary, SortedExamples, TiesAccepted
 from partbook.remembering import RememberingParts
 from partbook.retouching import fade, retouched, where_resized
-from partlib.base.boxes import Detections
+from partlib.boxes import Detections
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.classifiers.parts.forstner import Forstner
 from partlib.classifiers.parts.vocabulary import Vocabulary

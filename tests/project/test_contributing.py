@@ -6,7 +6,7 @@ import numpy as np
 
 import partlib.classifiers
 from partlib import Detector, load_model
-from partlib.classifiers.registry import METHODS
+from partlib.methods import METHODS
 
 
 def test_example_classifier_trains_saves_and_detects(tmp_path, monkeypatch, pytestconfig):

@@ -12,7 +12,7 @@ from partlib.classifiers.parts.features import Relations, window_features
 from partlib.classifiers.parts.part_map import PartMap
 from partlib.classifiers.snow import Snow
 from partlib.datasets.uiuc import multi_scale, training_crops
-from partlib.detectors.detector import Detector
+from partlib.detector import Detector
 from partlib.search.elimination import eliminate
 from partlib.search.grid import REJECTED, Grid
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from partlib.base.boxes import centres, sizes
-from partlib.base.errors import PartlibError
+from partlib.boxes import centres, sizes
+from partlib.errors import PartlibError
 from partlib.search.pyramid import clip_widths, level_scales, pyramid
 
 width_ranges = st.tuples(st.floats(20, 900), st.floats(20, 900)).map(sorted)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from partlib.base.boxes import centres, intersection, sizes
+from partlib.boxes import centres, intersection, sizes
 from partlib.search.grid import Grid
 from partlib.search.suppression import Neighbourhood, suppress
 

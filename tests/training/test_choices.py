@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import partlib
 from partlib import Detections, Scene
-from partlib.base.boxes import areas
+from partlib.boxes import areas
 from partlib.datasets.validation import split_off, split_scenes
 from partlib.training.loading import load_scenes
 from partlib.training.threshold import UNVALIDATED_THRESHOLD, choose_threshold

@@ -17,7 +17,7 @@ from partbook.explorer.figures import plots
 from partbook.explorer.views import explore, pack
 from partbook.style import BOXES
 from partlib.datasets.benchmark import Benchmark
-from partlib.detectors.detector import Detector
+from partlib.detector import Detector
 
 _HERE = Path(__file__).parent
 

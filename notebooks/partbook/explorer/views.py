@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from partbook.experiments import Run, run, train
-from partlib.base.arrays import Floats, Gray, Ints
-from partlib.classifiers.registry import DEFAULT_METHOD, METHODS
+from partlib.arrays import Floats, Gray, Ints
 from partlib.datasets.benchmark import Benchmark
-from partlib.detectors.detector import BUNDLED_MODEL, Detector, load_model
+from partlib.detector import BUNDLED_MODEL, Detector, load_model
 from partlib.evaluation.curves import Curve
+from partlib.methods import DEFAULT_METHOD, METHODS
 from partlib.search.grid import REJECTED
 
 MAP_CELL = 2

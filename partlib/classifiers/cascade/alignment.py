@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from partlib.base.arrays import Floats
-from partlib.base.boxes import centres, sizes
+from partlib.arrays import Floats
 from partlib.base.kernel import kernel
+from partlib.boxes import centres, sizes
 
 _LARGEST = 0.35  # training shows nothing further off
 

@@ -7,7 +7,7 @@ long loop. The spare column and the `_SLACK` at the end may be read, but mean no
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Shape
+from partlib.arrays import Floats, Gray, Shape
 from partlib.base.kernel import kernel
 from partlib.base.lanes import LANES
 

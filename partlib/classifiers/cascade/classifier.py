@@ -6,11 +6,8 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Shape
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import learned
+from partlib.arrays import Floats, Gray, Shape
 from partlib.base.progress import report
-from partlib.base.scenes import Scene
 from partlib.classifiers.cascade import practice
 from partlib.classifiers.cascade.alignment import corrected
 from partlib.classifiers.cascade.channels import CELL
@@ -21,6 +18,9 @@ from partlib.classifiers.cascade.mining import choose_floor
 from partlib.classifiers.cascade.template import OVERHANG, propose
 from partlib.classifiers.combiner import Combiner
 from partlib.classifiers.protocol import Classifier
+from partlib.errors import PartlibError
+from partlib.estimator import learned
+from partlib.scenes import Scene
 from partlib.search.grid import Grid
 from partlib.search.suppression import Neighbourhood
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Ints
+from partlib.arrays import Floats, Gray, Ints
 from partlib.base.resampling import bilinear
 from partlib.classifiers.cascade.channels import CELL, CHANNELS, cell_channels
 from partlib.classifiers.cascade.classifier import CascadeClassifier

@@ -8,17 +8,17 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from partlib.arrays import Floats, Gray, Ints, Shape
 from partlib.base import lanes
-from partlib.base.arrays import Floats, Gray, Ints, Shape
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import Estimator, learned
 from partlib.base.kernel import kernel
 from partlib.base.lanes import LANES
 from partlib.base.products import column_panels
 from partlib.base.resampling import Resampler, bilinear
-from partlib.base.scenes import Scene
 from partlib.classifiers.cascade.channels import CELL, CHANNELS, cell_channels, cell_planes
 from partlib.classifiers.cascade.template import block_count, crop_blocks
+from partlib.errors import PartlibError
+from partlib.estimator import Estimator, learned
+from partlib.scenes import Scene
 
 SPAN = 3  # a part covers 3x3 cells
 REGION = 4  # and its best response is taken over 4x4 positions

@@ -5,10 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from partlib.base.arrays import Bools, Floats, Gray, Shape
-from partlib.base.boxes import centres, from_centres, iou, sizes
-from partlib.base.errors import PartlibError
-from partlib.base.scenes import Scene
+from partlib.arrays import Bools, Floats, Gray, Shape
+from partlib.boxes import centres, from_centres, iou, sizes
 from partlib.classifiers.cascade.alignment import corrected, corrections
 from partlib.classifiers.cascade.channels import CELL
 from partlib.classifiers.cascade.linear import Readout, ridge, scores, support_vector_machine
@@ -17,6 +15,8 @@ from partlib.classifiers.cascade.template import block_count, window_blocks
 from partlib.classifiers.combiner import Combiner
 from partlib.classifiers.protocol import Classifier
 from partlib.classifiers.sampling import NO_BACKGROUND, is_background, jittered, random_windows
+from partlib.errors import PartlibError
+from partlib.scenes import Scene
 
 _TEMPLATE_PENALTY = 1.0
 _VERIFIER_PENALTY = 0.5

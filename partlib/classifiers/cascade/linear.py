@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from partlib.base.arrays import Bools, Floats, Gray
-from partlib.base.estimator import Estimator, learned
+from partlib.arrays import Bools, Floats, Gray
 from partlib.base.kernel import summing_kernel
+from partlib.estimator import Estimator, learned
 
 _CHUNK = 4096
 _NEWTON_STEPS = 25

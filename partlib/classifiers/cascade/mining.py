@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Shape
-from partlib.base.boxes import areas
-from partlib.base.scenes import Scene
+from partlib.arrays import Floats, Gray, Shape
+from partlib.boxes import areas
 from partlib.classifiers.cascade.linear import Readout
 from partlib.classifiers.cascade.template import peaks, window_blocks
 from partlib.classifiers.protocol import Classifier
 from partlib.classifiers.sampling import is_background
+from partlib.scenes import Scene
 from partlib.search.pyramid import Level, level_scales, pyramid
 
 _LOWEST_FLOOR = -2.0

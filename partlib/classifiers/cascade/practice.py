@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from partlib.arrays import Gray, Ints, Shape
 from partlib.base import wear
-from partlib.base.arrays import Gray, Ints, Shape
-from partlib.base.boxes import areas, centres, intersection, sizes
 from partlib.base.collage import collages, patchwork
 from partlib.base.resampling import Resampler, tilted
-from partlib.base.scenes import Scene
+from partlib.boxes import areas, centres, intersection, sizes
 from partlib.classifiers.sampling import up_to_pixels
+from partlib.scenes import Scene
 
 _VIEWS_PER_OBJECT = 10
 _VIEWS = 450, 2200  # the fewest and most views of objects, whatever their number

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from partlib.arrays import Floats, Gray, Ints, Shape
 from partlib.base import lanes
-from partlib.base.arrays import Floats, Gray, Ints, Shape
 from partlib.base.kernel import kernel
 from partlib.base.lanes import LANES
 from partlib.base.resampling import bilinear

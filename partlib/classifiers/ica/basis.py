@@ -7,9 +7,9 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import Estimator, learned
+from partlib.arrays import Floats, Gray
+from partlib.errors import PartlibError
+from partlib.estimator import Estimator, learned
 
 Kind = Literal["infomax", "fastica", "pca", "rotated", "random"]
 

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Shape
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import learned
+from partlib.arrays import Floats, Gray, Shape
 from partlib.classifiers.boosting import AdaBoost
 from partlib.classifiers.ica.basis import Basis
 from partlib.classifiers.ica.correlation import Correlator
 from partlib.classifiers.signed import SignedClassifier
+from partlib.errors import PartlibError
+from partlib.estimator import learned
 from partlib.search.grid import REJECTED, Grid
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from partlib.base.arrays import Floats, Gray, Ints, Shape
+from partlib.arrays import Floats, Gray, Ints, Shape
 from partlib.base.kernel import kernel
 from partlib.search.grid import Grid
 

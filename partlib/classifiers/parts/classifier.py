@@ -4,9 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Ints
-from partlib.base.errors import PartlibError
-from partlib.base.estimator import learned
+from partlib.arrays import Floats, Gray, Ints
 from partlib.classifiers.parts.features import Relations, window_features
 from partlib.classifiers.parts.forstner import Forstner
 from partlib.classifiers.parts.part_map import PartMap
@@ -14,6 +12,8 @@ from partlib.classifiers.parts.patches import cut_patches
 from partlib.classifiers.parts.vocabulary import NO_PART, Vocabulary
 from partlib.classifiers.protocol import Classifier
 from partlib.classifiers.snow import Snow
+from partlib.errors import PartlibError
+from partlib.estimator import learned
 from partlib.search.grid import Grid
 
 

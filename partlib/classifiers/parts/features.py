@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from partlib.base.arrays import Ints, Shape
-from partlib.base.estimator import Estimator
+from partlib.arrays import Ints, Shape
 from partlib.base.kernel import kernel
+from partlib.estimator import Estimator
 
 NO_RELATION = -1
 _FIELD = 1 << 15  # a feature id packs its four fields as digits in this base

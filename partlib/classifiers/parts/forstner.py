@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from partlib.base.arrays import Bools, Floats, Gray, Ints
-from partlib.base.estimator import Estimator
+from partlib.arrays import Bools, Floats, Gray, Ints
 from partlib.base.kernel import kernel
+from partlib.estimator import Estimator
 
 
 @dataclass(kw_only=True, eq=False)

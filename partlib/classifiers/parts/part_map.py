@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Ints, Shape
+from partlib.arrays import Floats, Ints, Shape
 from partlib.base.kernel import kernel
 from partlib.classifiers.parts.features import window_features
 from partlib.classifiers.snow import Snow, target_sums

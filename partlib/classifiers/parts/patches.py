@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Ints
+from partlib.arrays import Floats, Gray, Ints
 from partlib.base.kernel import kernel
 from partlib.base.products import column_panels, multiply
 

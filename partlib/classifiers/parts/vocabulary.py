@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from partlib.base.arrays import Floats, Gray, Ints
-from partlib.base.estimator import Estimator, learned
+from partlib.arrays import Floats, Gray, Ints
 from partlib.base.kernel import kernel
 from partlib.classifiers.parts.patches import Correlator
+from partlib.estimator import Estimator, learned
 
 NO_PART = -1
 _BATCH = 4096  # queries at a time, to bound memory on a large image

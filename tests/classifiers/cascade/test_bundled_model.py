@@ -6,10 +6,10 @@ import partlib
 from partbook.experiments import run
 from partbook.stock import car_free_photographs
 from partbook.stress import mosaic
-from partlib.base.boxes import iou
 from partlib.base.collage import paste
+from partlib.boxes import iou
 from partlib.datasets import uiuc
-from partlib.detectors.detector import BUNDLED_MODEL
+from partlib.detector import BUNDLED_MODEL
 from partlib.plots.explanation import evidence_for
 
 

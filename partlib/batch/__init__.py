@@ -1,1 +1,0 @@
-"""One detector over many image files."""

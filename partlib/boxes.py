@@ -1,0 +1,129 @@
+"""Boxes are `x0, y0, x1, y1`: zero-based, end-exclusive, and free to overhang their image."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from partlib.arrays import Floats, Ints
+from partlib.errors import PartlibError
+
+_BLOCK_PAIRS = 20_000
+
+
+def as_boxes(xyxy: ArrayLike) -> Floats:
+    """An `(n, 4)` float array from anything that lists boxes, an empty list included."""
+    boxes = np.asarray(xyxy, dtype=float)
+    if boxes.size == 0 or boxes.shape == (4,):
+        return boxes.reshape(-1, 4)
+    if boxes.ndim != 2 or boxes.shape[1] != 4:
+        raise PartlibError(f"boxes must have shape (n, 4), not {boxes.shape}")
+    return boxes
+
+
+def centres(boxes: Floats) -> Floats:
+    """The `x, y` of each box's centre."""
+    return (boxes[:, :2] + boxes[:, 2:]) / 2
+
+
+def sizes(boxes: Floats) -> Floats:
+    """The `width, height` of each box."""
+    return boxes[:, 2:] - boxes[:, :2]
+
+
+def areas(boxes: Floats) -> Floats:
+    """The area of each box."""
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
+def from_centres(centre: Floats, size: Floats) -> Floats:
+    """The boxes that have these centres and sizes."""
+    return np.concatenate([centre - size / 2, centre + size / 2], axis=1)
+
+
+def intersection(first: Floats, second: Floats) -> Floats:
+    """The area shared by every pair, shape `(len(first), len(second))`."""
+    low = np.maximum(first[:, None, :2], second[None, :, :2])
+    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    extent = np.maximum(high - low, 0)
+    return extent[..., 0] * extent[..., 1]
+
+
+def iou(first: Floats, second: Floats) -> Floats:
+    """Intersection over union of every pair; 0 where neither box has an area.
+
+    >>> iou(as_boxes([0, 0, 4, 2]), as_boxes([2, 0, 4, 2]))
+    array([[0.5]])
+    """
+    shared = intersection(first, second)
+    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-300)
+
+
+def nearby_blocks(first: Floats, second: Floats) -> Iterator[tuple[Ints, Ints]]:
+    """Index pairs `(rows, columns)` of small blocks that hold every pair of boxes that touch.
+
+    Each box of `first` is in one block. Comparing block by block takes time and memory in step
+    with the boxes, where one table of all pairs would take their product.
+    """
+    waiting = [(np.arange(len(first)), np.arange(len(second)))]
+    while waiting:
+        rows, columns = waiting.pop()
+        if len(rows) * len(columns) <= _BLOCK_PAIRS or len(rows) == 1:
+            yield rows, columns
+            continue
+        widest_spread = np.ptp(first[rows], axis=0).argmax()
+        others = second[columns]
+        for half in np.array_split(rows[first[rows, widest_spread].argsort()], 2):
+            low, high = first[half, :2].min(axis=0), first[half, 2:].max(axis=0)
+            touches = ((others[:, :2] <= high) & (others[:, 2:] >= low)).all(axis=1)
+            waiting.append((half, columns[touches]))
+
+
+def best_overlap(
+    first: Floats, second: Floats, measure: Callable[[Floats, Floats], Floats] = iou
+) -> tuple[Floats, Ints]:
+    """For each box of `first`, its greatest overlap with one of `second`, and which one that is.
+
+    A box that touches none has an overlap of 0, and its index means nothing.
+
+    >>> best_overlap(as_boxes([0, 0, 4, 2]), as_boxes([[9, 9, 10, 10], [2, 0, 4, 2]]))
+    (array([0.5]), array([1]))
+    """
+    overlaps, partners = np.zeros(len(first)), np.zeros(len(first), int)
+    for rows, columns in nearby_blocks(first, second):
+        if len(columns):
+            table = measure(first[rows], second[columns])
+            overlaps[rows], partners[rows] = table.max(axis=1), columns[table.argmax(axis=1)]
+    return overlaps, partners
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """What was found in one image, best first.
+
+    Index it like an array: `found[found.scores > 0.9]`, `found[:3]`.
+    """
+
+    xyxy: Floats
+    """Shape `(n, 4)`: `x0, y0, x1, y1` in the pixels of the image as given."""
+    scores: Floats
+    """Shape `(n,)`: confidence, in [0, 1] when a detector gave it."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "xyxy", as_boxes(self.xyxy))
+        object.__setattr__(self, "scores", np.asarray(self.scores, dtype=float).reshape(-1))
+        if len(self.xyxy) != len(self.scores):
+            raise PartlibError(f"{len(self.xyxy)} boxes, but {len(self.scores)} scores")
+
+    @classmethod
+    def empty(cls) -> Self:
+        """Nothing found."""
+        return cls(np.empty((0, 4)), np.empty(0))
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self.xyxy[index], self.scores[index])

@@ -1,1 +1,0 @@
-"""A classifier and a search put together, trained, and saved."""

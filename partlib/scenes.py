@@ -1,0 +1,46 @@
+"""A picture together with the truth about it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from partlib.arrays import Floats, Gray
+from partlib.boxes import as_boxes
+from partlib.images import to_gray
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """An image and a box around every object in it."""
+
+    image: Gray
+    """Any array that `detect` takes; kept as 8-bit grey."""
+    boxes: Floats
+    """Shape `(n, 4)`: `x0, y0, x1, y1`. Empty for an image with no objects."""
+    ignored: Floats = field(default_factory=lambda: np.empty((0, 4)))
+    """Regions that count neither as object nor as background."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "image", to_gray(self.image))
+        object.__setattr__(self, "boxes", as_boxes(self.boxes))
+        object.__setattr__(self, "ignored", as_boxes(self.ignored))
+
+    def scaled(self, scale: float) -> "Scene":
+        """The scene enlarged or shrunk."""
+        from partlib.base.resampling import Resampler  # reading labels need not wait for Numba
+
+        image = Resampler(self.image).rescale(scale)
+        return Scene(image, self.boxes * scale, self.ignored * scale)
+
+    def mirrored(self) -> "Scene":
+        """The scene with left and right exchanged."""
+        width = self.image.shape[1]
+        boxes, ignored = (
+            each[:, [2, 1, 0, 3]] * [-1, 1, -1, 1] + [width, 0, width, 0]
+            for each in (self.boxes, self.ignored)
+        )
+        return Scene(self.image[:, ::-1], boxes, ignored)
+
+    def transposed(self) -> "Scene":
+        """The scene with rows and columns exchanged."""
+        return Scene(self.image.T, self.boxes[:, [1, 0, 3, 2]], self.ignored[:, [1, 0, 3, 2]])
