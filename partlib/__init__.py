@@ -6,21 +6,32 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from partlib.batch import detect_files
     from partlib.boxes import Detections
+    from partlib.cascade import CascadeClassifier
+    from partlib.cascade.explanation import explain
+    from partlib.classifier import Classifier, SklearnClassifier, WindowClassifier
     from partlib.detector import Detector, load_model
     from partlib.errors import PartlibError
     from partlib.evaluation.matching import evaluate
+    from partlib.fusion import FusionClassifier, IcaClassifier
     from partlib.images import read_image
     from partlib.io.found import read_detections
     from partlib.io.labels import Labels, read_labels
-    from partlib.plots.explanation import explain
+    from partlib.parts import PartClassifier
     from partlib.scenes import Scene
 
 __all__ = [
+    "CascadeClassifier",
+    "Classifier",
     "Detections",
     "Detector",
+    "FusionClassifier",
+    "IcaClassifier",
     "Labels",
+    "PartClassifier",
     "PartlibError",
     "Scene",
+    "SklearnClassifier",
+    "WindowClassifier",
     "detect_files",
     "evaluate",
     "explain",
@@ -31,12 +42,19 @@ __all__ = [
 ]
 
 _HOMES = {
+    "CascadeClassifier": "cascade",
+    "Classifier": "classifier",
+    "SklearnClassifier": "classifier",
+    "WindowClassifier": "classifier",
+    "FusionClassifier": "fusion",
+    "IcaClassifier": "fusion",
+    "PartClassifier": "parts",
     "Detections": "boxes",
     "Detector": "detector",
     "PartlibError": "errors",
     "Scene": "scenes",
     "evaluate": "evaluation.matching",
-    "explain": "plots.explanation",
+    "explain": "cascade.explanation",
     "load_model": "detector",
     "read_image": "images",
     "Labels": "io.labels",

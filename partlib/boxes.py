@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from partlib.arrays import Floats, Ints
 from partlib.errors import PartlibError
@@ -99,31 +99,50 @@ def best_overlap(
     return overlaps, partners
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Detections:
     """What was found in one image, best first.
 
     Index it like an array: `found[found.scores > 0.9]`, `found[:3]`.
+
+    Attributes
+    ----------
+    xyxy : (n, 4) array
+        `x0, y0, x1, y1` in the pixels of the image as given.
+    scores : (n,) array
+        Confidence, from 0 to 1 when a detector gave it.
+    labels : (n,) array of str
+        The class of each box, or an empty name if it has none. One name may be given for all.
     """
 
     xyxy: Floats
-    """Shape `(n, 4)`: `x0, y0, x1, y1` in the pixels of the image as given."""
     scores: Floats
-    """Shape `(n,)`: confidence, in [0, 1] when a detector gave it."""
+    labels: NDArray[np.str_]
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "xyxy", as_boxes(self.xyxy))
-        object.__setattr__(self, "scores", np.asarray(self.scores, dtype=float).reshape(-1))
-        if len(self.xyxy) != len(self.scores):
-            raise PartlibError(f"{len(self.xyxy)} boxes, but {len(self.scores)} scores")
+    def __init__(self, xyxy: ArrayLike, scores: ArrayLike, labels: ArrayLike = "") -> None:
+        boxes, values = as_boxes(xyxy), np.asarray(scores, float).reshape(-1)
+        names = np.asarray(labels, str)
+        names = names if names.ndim else names.repeat(len(boxes))
+        if not len(boxes) == len(values) == len(names):
+            raise PartlibError(f"{len(boxes)} boxes, but {len(values)} scores, {len(names)} labels")
+        vars(self).update(xyxy=boxes, scores=values, labels=names)
 
     @classmethod
     def empty(cls) -> Self:
         """Nothing found."""
-        return cls(np.empty((0, 4)), np.empty(0))
+        return cls([], [])
+
+    def to_dict(self) -> dict[str, list[Any]]:
+        """The columns `x0, y0, x1, y1, score, label`, as `pandas.DataFrame` takes them.
+
+        >>> Detections([[0, 0, 4, 2]], [0.9], "car").to_dict()
+        {'x0': [0.0], 'y0': [0.0], 'x1': [4.0], 'y1': [2.0], 'score': [0.9], 'label': ['car']}
+        """
+        corners = dict(zip(("x0", "y0", "x1", "y1"), self.xyxy.T.tolist(), strict=True))
+        return corners | {"score": self.scores.tolist(), "label": self.labels.tolist()}
 
     def __len__(self) -> int:
         return len(self.scores)
 
     def __getitem__(self, index: Any) -> Self:
-        return type(self)(self.xyxy[index], self.scores[index])
+        return type(self)(self.xyxy[index], self.scores[index], self.labels[index])

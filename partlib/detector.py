@@ -1,119 +1,194 @@
 """A classifier, a pyramid and a search: the whole way from an image to boxes."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import takewhile
+from numbers import Real
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from partlib.arrays import Floats, Gray
-from partlib.base.progress import Progress, listening, report
-from partlib.boxes import Detections, areas, as_boxes, sizes
-from partlib.classifiers.protocol import Classifier, Crops
-from partlib.datasets.validation import hold_out, split_scenes
+from partlib.boxes import Detections, as_boxes, centres, from_centres, sizes
+from partlib.classifier import Classifier, SklearnClassifier
 from partlib.errors import PartlibError
-from partlib.estimator import Estimator, learned
+from partlib.estimator import Estimator, all_or_nothing, learned
 from partlib.evaluation.matching import Evaluation, evaluate
-from partlib.images import to_gray
+from partlib.images import read_image, to_gray
 from partlib.io.files import StrPath
-from partlib.methods import DEFAULT_METHOD, classifier_class
+from partlib.io.folders import images_under
+from partlib.io.labels import Labels, read_labels
+from partlib.methods import DEFAULT_METHOD, METHODS, model_class
 from partlib.model_file import read_model, write_model
+from partlib.parts import PartClassifier
+from partlib.progress import Progress, listening, report, side_by_side
 from partlib.scenes import Scene
-from partlib.search.averaging import averaged
-from partlib.search.elimination import eliminate
-from partlib.search.pyramid import Level, Widths, clip_widths
-from partlib.search.suppression import contest
-from partlib.training.loading import load_scenes
-from partlib.training.threads import side_by_side
-from partlib.training.threshold import UNVALIDATED_THRESHOLD, Validation, choose_threshold
-from partlib.training.window import choose_window, least_width, window_sized
+from partlib.search import (
+    SCALE_RATIO,
+    Level,
+    Widths,
+    eliminate,
+    pyramid,
+    suppress,
+    suppress_and_average,
+)
+from partlib.training import choose_window, least_width, load_scenes, window_for_crops
+from partlib.validation import (
+    UNVALIDATED_THRESHOLD,
+    Validation,
+    choose_threshold,
+    hold_out,
+    split_scenes,
+)
 
-BUNDLED_MODEL = Path(__file__).with_name("cars.npz")
+BUNDLED_MODEL = Path(__file__).parent / "cascade" / "cars.npz"
 
 _FEWEST_CROPS = 10  # of each class, for a fifth of them to be worth holding out
 _VALIDATION_SCALES = 1.0, 1.4
 
 Search = Literal["suppression", "elimination"]
+Picture = ArrayLike | StrPath
 
 
 @dataclass(kw_only=True, eq=False)
 class Detector(Estimator):
-    """Finds one kind of object in images."""
+    """Finds one kind of object in images.
 
-    method: str | Classifier = DEFAULT_METHOD
-    """`"cascade"`, `"parts"`, `"ica"` or `"fusion"`, or a classifier with its own parameters."""
+    A new `threshold` or `label` takes effect at once. A new value of any other parameter leaves
+    the detector untrained until the next `fit`.
+
+    Parameters
+    ----------
+    method : str or classifier
+        `"cascade"`, `"parts"`, `"ica"` or `"fusion"`, a classifier with its own parameters, or a
+        scikit-learn classifier.
+    threshold : float, optional
+        The least score to report. Left out, `fit` chooses it on examples that it holds out.
+    mirror : bool, optional
+        Whether the object's mirror image is an example too. Left out, as the classifier has it.
+    random_state : int, optional
+        Draws everything that training leaves to chance. Left out, the classifier's, which is 0.
+    label : str
+        The name of the class. Left out, `fit_scenes` takes it from the labels.
+
+    Attributes
+    ----------
+    classifier_ : Classifier
+        The fitted classifier. Its `window_` is the `(height, width)` that it looks through.
+    least_width_ : float
+        The narrowest object that is looked for by default.
+    threshold_ : float
+        The model's own operating point.
+    validation_ : Validation or None
+        An estimate of its accuracy, if anything was held out.
+    """
+
+    method: Any = DEFAULT_METHOD
     threshold: float | None = None
-    """The least score to report. Left out, `fit` chooses it on examples that it holds out."""
     mirror: bool | None = None
-    """Whether the object's mirror image is an example too. Left out it is, except that the
-    papers' methods take crops as they are."""
-    random_state: int = 0
-    """Draws everything that training leaves to chance."""
+    random_state: int | None = None
     label: str = ""
-    """The name of the class, if it has one."""
 
     classifier_: Classifier = learned()
-    """The fitted classifier. Its `window_` is the `(height, width)` that it looks through."""
     least_width_: float = learned()
-    """The narrowest object that is looked for by default. It is about the window's width."""
     threshold_: float = learned()
-    """The model's own operating point."""
     validation_: Validation | None = learned()
-    """An estimate of its accuracy, or `None` if nothing was held out."""
+
+    adjustable: ClassVar[tuple[str, ...]] = ("threshold", "label")
 
     @classmethod
     def from_fitted(cls, classifier: Classifier, threshold: float = 0.0) -> Self:
         """A detector around a classifier that is already fitted."""
-        seed = classifier.random_state
-        detector = cls(method=replace(classifier), threshold=threshold, random_state=seed)
+        detector = cls(method=replace(classifier), threshold=threshold)
         detector.classifier_, detector.threshold_ = classifier, threshold
-        detector.least_width_ = classifier.window_[1] / classifier.scale_ratio
-        detector.validation_ = None
+        detector.least_width_, detector.validation_ = classifier.window_[1] / SCALE_RATIO, None
         return detector
 
-    def fit(self, positives: Crops, negatives: Crops, progress: Progress | None = None) -> Self:
+    def set_params(self, **params: Any) -> Self:
+        """Change parameters, and return the detector. `method__NAME` is one of the classifier's."""
+        method = params.get("method", self.method)
+        if isinstance(method, str) and any(name.startswith("method__") for name in params):
+            params["method"] = _classifier(method)
+        return super().set_params(**params)
+
+    @all_or_nothing
+    def fit(
+        self,
+        positives: Iterable[Picture] | StrPath,
+        negatives: Iterable[Picture] | StrPath,
+        progress: Progress | None = None,
+    ) -> Self:
         """Learn from crops of the object and of other things.
 
-        Args:
-            positives: Images that each frame one object. If they share one modest size, that is
-                the window; otherwise a window is chosen and they are resized.
-            negatives: Images with no object, resized to the window.
-            progress: Called with the name of each step and the share of the work that is done.
+        Parameters
+        ----------
+        positives : images, or a folder of them
+            Each frames one object. If they share one modest size, that is the window; otherwise
+            a window is chosen and they are resized.
+        negatives : images, or a folder of them
+            With no object. They are resized to the window.
+        progress : callable, optional
+            Called with the name of each step and the share of the work that is done.
+
+        Returns
+        -------
+        self : Detector
         """
-        objects, others = window_sized(positives, negatives)
-        classifier = self._new_classifier(self.mirror)
+        classifier, given = self._new_classifier(), [_crops(positives), _crops(negatives)]
+        window = window_for_crops(given[0])
+        objects, others = (
+            np.stack(
+                [classifier.resampler(crop).cut((0, 0, *crop.T.shape), window) for crop in crops]
+            )
+            for crops in given
+        )
+        smallest = least_width(np.array([crop.T.shape for crop in given[0]]), window)
+        self.least_width_ = min(smallest, window[1] / SCALE_RATIO)
 
         def trial() -> Evaluation | None:
             if min(len(objects), len(others)) < _FEWEST_CROPS:
                 return None
-            *kept, held = hold_out(objects, others, self.random_state, _VALIDATION_SCALES)
-            twin = Detector.from_fitted(replace(classifier).fit(*kept))
-            return evaluate(held.truth, [twin.detect(image, held.widths) for image in held.images])
+            *kept, held = hold_out(objects, others, classifier.random_state, _VALIDATION_SCALES)
+            return held.run(Detector.from_fitted(replace(classifier).fit(*kept)))
 
-        self.least_width_ = objects.shape[2] / classifier.scale_ratio
         with listening(progress):
             return self._train(lambda: classifier.fit(objects, others), trial, composed=True)
 
-    def fit_scenes(self, scenes: Sequence[Scene], progress: Progress | None = None) -> Self:
+    @all_or_nothing
+    def fit_scenes(
+        self, scenes: Iterable[Scene] | Labels | StrPath, progress: Progress | None = None
+    ) -> Self:
         """Learn from images in which every object has a box.
 
         The window's shape comes from the boxes, and negatives from everything outside them.
 
-        Args:
-            scenes: The images with their boxes. Each is read once.
-            progress: As for `fit`.
+        Parameters
+        ----------
+        scenes : sequence of Scene, Labels, or the path of labels
+            Each image is read once.
+        progress : callable, optional
+            As for `fit`.
+
+        Returns
+        -------
+        self : Detector
         """
-        rng = np.random.default_rng(self.random_state)
-        classifier = self._new_classifier(self.mirror is not False)
+        if isinstance(scenes, str | os.PathLike):
+            scenes = read_labels(scenes)
+        if isinstance(scenes, Labels):
+            self.label, scenes = self.label or scenes.label, scenes.scenes()
+        classifier = self._new_classifier()
+        rng = np.random.default_rng(classifier.random_state)
         with listening(progress):
-            loaded = load_scenes(scenes, rng)
-            boxes = np.concatenate([scene.boxes for scene in loaded])
-            window = choose_window(sizes(boxes))
-            self.least_width_ = least_width(areas(boxes), window, classifier.scale_ratio)
+            indexed = scenes if isinstance(scenes, Sequence) else list(scenes)
+            loaded, object_sizes = load_scenes(indexed, classifier.resampler, rng)
+            window = choose_window(sizes(np.concatenate([scene.boxes for scene in loaded])))
+            self.least_width_ = least_width(object_sizes, window)
 
             def trial() -> Evaluation | None:
                 kept, held = split_scenes(loaded, rng)
@@ -127,12 +202,14 @@ class Detector(Estimator):
 
             return self._train(lambda: classifier.fit_scenes(loaded, window), trial, composed=False)
 
-    def _new_classifier(self, mirror: bool | None) -> Classifier:
-        classifier = (
-            classifier_class(self.method)() if isinstance(self.method, str) else self.method
-        )
-        mirror = classifier.mirror if mirror is None else mirror
-        return replace(classifier, mirror=mirror, random_state=self.random_state)
+    def _new_classifier(self) -> Classifier:
+        classifier = _classifier(self.method)
+        for name, default in ("mirror", None), ("random_state", 0):
+            ours, its = getattr(self, name), getattr(classifier, name)
+            if ours is not None and its not in (default, ours):
+                raise PartlibError(f"{name} is {ours} here and {its} in the classifier; set one")
+            setattr(classifier, name, its if ours is None else ours)
+        return classifier
 
     def _train(
         self,
@@ -143,7 +220,8 @@ class Detector(Estimator):
         """Learn from everything, while a twin learns from most of it and is tried on the rest."""
         report("learning", 0.2)
         if self.threshold is not None:
-            self.classifier_, self.threshold_, self.validation_ = learn(), self.threshold, None
+            self.threshold_, self.validation_ = _checked_threshold(self.threshold), None
+            self.classifier_ = learn()
             return self
         self.classifier_, evaluation = side_by_side(learn, trial)
         self.threshold_, self.validation_ = UNVALIDATED_THRESHOLD, None
@@ -154,86 +232,138 @@ class Detector(Estimator):
 
     def detect(
         self,
-        image: ArrayLike,
+        image: Picture,
         widths: Sequence[float] | None = None,
         threshold: float | None = None,
         search: Search = "suppression",
     ) -> Detections:
-        """Find the objects in an image, best first.
+        """Find the objects in an image.
 
-        Args:
-            image: Grey, RGB or RGBA; `uint8`, `uint16`, or float in 0..1.
-            widths: The least and greatest object width to look for, in pixels. Left out,
-                every size from about the window's to the image's.
-            threshold: The least score to report. Left out, the model's own; 0 gives every
-                detection that survives the search.
-            search: `"suppression"`, or `"elimination"` for a model of the `parts` method.
+        Parameters
+        ----------
+        image : path, PIL image or array
+            An array is grey, RGB or RGBA.
+        widths : (least, greatest), optional
+            The object widths to look for, in pixels. Left out, every size from the model's
+            smallest to the image's.
+        threshold : float, optional
+            The least score to report. Left out, the model's own; 0 gives every detection that
+            survives the search.
+        search : {"suppression", "elimination"}
+            Elimination needs a model of the `parts` method.
+
+        Returns
+        -------
+        found : Detections
+            Best first.
         """
-        self._check_fitted()
-        threshold = self.threshold_ if threshold is None else threshold
-        if not 0 <= threshold <= 1:
-            raise PartlibError(f"the threshold must be from 0 to 1, not {threshold}")
+        own = self.threshold_ if self.threshold is None else self.threshold
+        threshold = _checked_threshold(own if threshold is None else threshold)
         if search not in ("suppression", "elimination"):
             raise PartlibError(f"search must be 'suppression' or 'elimination', not {search!r}")
-        span = None if widths is None else _checked(widths)
         run = self._suppress if search == "suppression" else self._eliminate
-        boxes, scores = run(self._levels(to_gray(image), span), threshold)
-        return Detections(clip_widths(boxes, *span) if span else boxes, scores)
+        boxes, scores = run(self.levels(image, widths), threshold)
+        if widths is not None:  # a box may have been moved or averaged out of the range
+            size = sizes(boxes)
+            growth = np.minimum(np.maximum(widths[0] / size[:, :1], 1), widths[1] / size[:, :1])
+            boxes = from_centres(centres(boxes), size * growth)
+        return Detections(boxes, scores, self.label)
 
-    def levels(self, image: ArrayLike, widths: Sequence[float] | None = None) -> list[Level]:
+    def levels(self, image: Picture, widths: Sequence[float] | None = None) -> Iterator[Level]:
         """The prepared and resized images that `detect` searches, largest first."""
-        return list(self._levels(to_gray(image), None if widths is None else _checked(widths)))
+        classifier = self.classifier_
+        span = (self.least_width_, math.inf) if widths is None else _checked_widths(widths)
+        prepared = classifier.prepare(as_gray(image))
+        return pyramid(
+            prepared, classifier.window_, span, classifier.overhang, classifier.resampler
+        )
 
     def save(self, path: StrPath) -> None:
         """Write the model as one `.npz` file, for `load_model`."""
-        self._check_fitted()
+        _checked_threshold(self.threshold_)
         write_model(self, path)
 
-    def _check_fitted(self) -> None:
-        if not hasattr(self, "threshold_"):
-            raise PartlibError("this detector is not trained: call fit, or use load_model")
-
-    def _levels(self, image: Gray, widths: Widths | None) -> Iterator[Level]:
-        if widths is None:
-            height, width = self.classifier_.window_
-            if image.shape[0] < height or image.shape[1] < width:
-                return iter(())
-            widths = self.least_width_, 2 * image.shape[1]  # the pyramid ends with the image
-        return self.classifier_.levels(image, widths)
-
-    def _suppress(self, levels: Iterator[Level], threshold: float) -> tuple[Floats, Floats]:
+    def _suppress(self, levels: Iterable[Level], threshold: float) -> tuple[Floats, Floats]:
         classifier = self.classifier_
-        boxes, activations = classifier.search(levels)
-        kept, beaten_by = contest(boxes, activations, classifier.neighbourhood)
+        all_boxes, all_activations = [np.empty((0, 4))], [np.empty(0)]
+        for image, scale in levels:
+            boxes, activations = classifier.score_windows(image)
+            all_boxes.append(boxes / scale)
+            all_activations.append(activations)
+        boxes, activations = np.concatenate(all_boxes), np.concatenate(all_activations)
+        if classifier.averages_boxes:
+            kept, boxes = suppress_and_average(boxes, activations, classifier.neighbourhood)
+        else:
+            kept = suppress(boxes, activations, classifier.neighbourhood)
+            boxes = boxes[kept]
         scores = classifier.confidence(activations[kept])
         strong = np.count_nonzero(scores >= threshold)
-        if classifier.averages_boxes:
-            return averaged(boxes, activations, kept[:strong], beaten_by), scores[:strong]
-        return boxes[kept[:strong]], scores[:strong]
+        return boxes[:strong], scores[:strong]
 
-    def _eliminate(self, levels: Iterator[Level], threshold: float) -> tuple[Floats, Floats]:
-        classifier, stack = self.classifier_, list(levels)
-        maps = [classifier.erasable_map(level.image) for level in stack]
-        steps = eliminate(maps, [level.scale for level in stack])
-        scored = ((box, classifier.confidence(np.array(value))) for box, value in steps)
+    def _eliminate(self, levels: Iterable[Level], threshold: float) -> tuple[Floats, Floats]:
+        classifier, maps, scales = self.classifier_, [], []
+        if not isinstance(classifier, PartClassifier):
+            raise PartlibError("search by elimination needs a model of the 'parts' method")
+        for image, scale in levels:
+            maps.append(classifier.part_map(classifier.find_parts(image), classifier.grid(image)))
+            scales.append(scale)
+        scored = (
+            (box, classifier.confidence(np.array(value))) for box, value in eliminate(maps, scales)
+        )
         found = list(takewhile(lambda step: step[1] >= threshold, scored))
-        # A detection is reached only by thresholds that let every earlier one through.
-        scores = np.minimum.accumulate([score for _, score in found])
-        return as_boxes([box for box, _ in found]), scores
+        return as_boxes([box for box, _ in found]), np.array([score for _, score in found])
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        if not (self.least_width_ > 0 and 0 <= self.threshold_ <= 1 and self.classifier_.window_):
+            raise PartlibError("the model is damaged: its smallest width or threshold is wrong")
+        return {}
 
 
-def _checked(widths: Sequence[float]) -> Widths:
+def load_model(path: StrPath | None = None) -> Detector:
+    """Open a model file, or with no argument the bundled detector for side views of cars.
+
+    Returns
+    -------
+    detector : Detector
+    """
+    return read_model(BUNDLED_MODEL if path is None else path, Detector)
+
+
+def as_gray(image: Picture) -> Gray:
+    """A file, a PIL image or an array as the grey picture that is searched."""
+    return read_image(image) if isinstance(image, str | os.PathLike) else to_gray(image)
+
+
+def _classifier(method: Any) -> Classifier:
+    """A new, untrained classifier."""
+    if isinstance(method, Classifier):
+        return deepcopy(replace(method))
+    if isinstance(method, str) and method in METHODS:
+        return model_class(METHODS[method])()
+    if hasattr(method, "decision_function") or hasattr(method, "predict_proba"):
+        return SklearnClassifier(estimator=method)
+    raise PartlibError(f"unknown method {method!r}; give a classifier, or {', '.join(METHODS)}")
+
+
+def _crops(images: Iterable[Picture] | StrPath) -> list[Gray]:
+    listed = images_under(Path(images)) if isinstance(images, str | os.PathLike) else images
+    crops = [as_gray(image) for image in listed]
+    if not crops or not all(crop.size for crop in crops):
+        raise PartlibError("training needs both positive and negative crops, none of them empty")
+    return crops
+
+
+def _checked_threshold(threshold: Any) -> float:
+    if not (isinstance(threshold, float | Real) and 0 <= threshold <= 1):
+        raise PartlibError(f"the threshold must be from 0 to 1, not {threshold!r}")
+    return float(threshold)
+
+
+def _checked_widths(widths: Sequence[float]) -> Widths:
     try:
-        least, greatest = map(float, widths)
+        least, greatest = (width + 0.0 for width in widths)
     except (TypeError, ValueError):
         least = greatest = math.nan
     if not 0 < least <= greatest < math.inf:
         raise PartlibError(f"widths must be two positive numbers, the lesser first: {widths}")
     return least, greatest
-
-
-def load_model(path: StrPath | None = None) -> Detector:
-    """Open a model file, or with no argument the bundled detector for side views of cars."""
-    if path is None:
-        return read_model(BUNDLED_MODEL, Detector).set_params(label="car")
-    return read_model(path, Detector)

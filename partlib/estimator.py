@@ -1,7 +1,19 @@
 """scikit-learn's estimator conventions, without the second it takes to import them."""
 
-from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from collections.abc import Callable
+from copy import copy, deepcopy
+from dataclasses import dataclass, field, fields
+from functools import wraps
+from typing import Any, ClassVar, Literal, Self, TypeVar, cast, get_args, get_origin
+
+from partlib.errors import PartlibError
+
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+Shapes = dict[str, tuple[int, ...]]
+
+
+class NotFittedError(PartlibError, AttributeError):
+    """A result of training was asked for, and there is none."""
 
 
 def learned() -> Any:
@@ -9,20 +21,70 @@ def learned() -> Any:
     return field(init=False, repr=False)
 
 
-@dataclass(kw_only=True, eq=False)
-class Estimator:
-    """A dataclass whose keyword fields are parameters and whose `learned()` fields are results."""
+def all_or_nothing(fit: Fit) -> Fit:
+    """Let a method train a copy, so that a failure or Ctrl-C leaves the old model whole."""
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's keywords."""
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.init}
-
-    def set_params(self, **params: Any) -> Self:
-        """Change parameters in place. An unknown name is a `TypeError`."""
-        vars(self).update(replace(self, **params).get_params())
+    @wraps(fit)
+    def fit_a_copy(self: Estimator, *arguments: Any, **options: Any) -> Any:
+        fitted = fit(copy(self)._forget(), *arguments, **options)
+        vars(self._forget()).update(vars(fitted))
         return self
 
-    @classmethod
-    def learned_names(cls) -> list[str]:
-        """The attributes that `fit` sets."""
-        return [each.name for each in fields(cls) if not each.init]
+    return cast(Fit, fit_a_copy)
+
+
+@dataclass(kw_only=True, eq=False)
+class Estimator:
+    """A dataclass whose keyword fields are parameters and whose `learned()` fields are results.
+
+    A new value of a parameter is never ignored. One in `adjustable` takes effect at once. Any
+    other leaves the estimator untrained until the next `fit`.
+    """
+
+    adjustable: ClassVar[tuple[str, ...]] = ()
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's keywords and, if `deep`, their own as `method__patch_size`."""
+        params = {each.name: getattr(self, each.name) for each in fields(self) if each.init}
+        for name, value in [*params.items()]:
+            if deep and hasattr(value, "get_params") and not isinstance(value, type):
+                params |= {f"{name}__{key}": inner for key, inner in value.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Change parameters, nested ones too, and return the estimator."""
+        own = self.get_params(deep=False)
+        for key, value in sorted(params.items()):
+            name, _, inner = key.partition("__")
+            if name not in own or (inner and not hasattr(own[name], "set_params")):
+                known = ", ".join(self.get_params())
+                raise PartlibError(f"{type(self).__name__} has no parameter {key!r}, only {known}")
+            own[name] = deepcopy(own[name]).set_params(**{inner: value}) if inner else value
+        for name, value in own.items():
+            setattr(self, name, value)
+        return self
+
+    def shapes(self) -> Shapes:
+        """The shape that each learned array must have in a model file. -1 is any length."""
+        return {}
+
+    def _forget(self) -> Self:
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        return self
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if (parameter := self.__dataclass_fields__.get(name)) and parameter.init:
+            if get_origin(parameter.type) is Literal and value not in get_args(parameter.type):
+                raise PartlibError(f"{name} must be one of {get_args(parameter.type)}: {value!r}")
+            if name not in self.adjustable and vars(self).get(name) != value:
+                self._forget()
+        super().__setattr__(name, value)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.endswith("_") and name in self.__dataclass_fields__:
+            raise NotFittedError(
+                f"this {type(self).__name__} is not trained, or a parameter has changed since: "
+                "call fit, or use load_model"
+            )
+        return super().__getattribute__(name)

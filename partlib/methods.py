@@ -1,26 +1,33 @@
-"""The classifiers that `partlib train --method` offers and that model files may name."""
+"""The one table of classes that a method's name, or a model file, can stand for.
+
+They are named and not imported, so that `partlib --help` starts at once.
+"""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Any
 
 from partlib.errors import PartlibError
 
-if TYPE_CHECKING:
-    from partlib.classifiers.protocol import Classifier
-
-# By name, so that the command line can list them without importing them.
-METHODS = {
-    "cascade": "cascade.classifier.CascadeClassifier",
-    "parts": "parts.classifier.PartClassifier",
-    "ica": "ica.classifier.IcaClassifier",
-    "fusion": "fusion.FusionClassifier",
-}
 DEFAULT_METHOD = "cascade"
+METHODS = {
+    "cascade": "CascadeClassifier",
+    "parts": "PartClassifier",
+    "ica": "IcaClassifier",
+    "fusion": "FusionClassifier",
+}
+MODEL_CLASSES = {
+    "partlib.detector": ("Detector",),
+    "partlib.validation": ("Validation",),
+    "partlib.cascade": ("CascadeClassifier",),
+    "partlib.cascade.linear": ("Readout",),
+    "partlib.parts": ("PartClassifier", "PixelClassifier", "NeighbourClassifier", "Snow"),
+    "partlib.fusion": ("FusionClassifier", "IcaClassifier", "Combiner", "FixedRule"),
+}
 
 
-def classifier_class(method: str) -> "type[Classifier]":
-    """The class that a method's name stands for."""
-    if method not in METHODS:
-        raise PartlibError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-    module, _, name = METHODS[method].rpartition(".")
-    return getattr(import_module(f"partlib.classifiers.{module}"), name)
+def model_class(name: str) -> Any:
+    """Partlib's own class of this name."""
+    for module, names in MODEL_CLASSES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise PartlibError(f"the model needs {name!r}, which this partlib does not have")

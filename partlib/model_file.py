@@ -3,19 +3,31 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
 
+from partlib.arrays import Floats, Gray, Ints, Shape
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator
 from partlib.io.files import StrPath, replacing
-from partlib.methods import METHODS, classifier_class
+from partlib.methods import MODEL_CLASSES, model_class
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1 << 30
 _HEADER = "partlib_model"
+# For each annotation, the NumPy kinds that a stored value may have.
+_KINDS = {Floats: "f", Ints: "i", Gray: "u", Shape: "i", float: "fi", int: "i", bool: "b"}
+
+# Format 1 kept some parameters in classes of their own, which are now part of their owner.
+_MERGED = {"Forstner", "Vocabulary", "Relations", "Basis", "AdaBoost", "PartFilters"}
+_RENAMED = {"Basis.kind": "basis", "AdaBoost.features_": "chosen_", "PartFilters.count": "parts"}
+_RENAMED |= {"CascadeClassifier.wear": "degrade", "Vocabulary.starts_": "sizes_"}
+_DROPPED = {"Basis.random_state", "Basis.converged_", "AdaBoost.errors_"}
+_DROPPED |= {"PartClassifier.relation_table_", "CascadeClassifier.step"}
 
 Kind = TypeVar("Kind", bound=Estimator)
 
@@ -26,75 +38,104 @@ def write_model(estimator: Estimator, path: StrPath) -> None:
     header = {"version": FORMAT_VERSION, "model": _encode(estimator, "model", arrays)}
     arrays[_HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez_compressed(file, allow_pickle=False, **arrays)
+        np.savez_compressed(file, **arrays)
 
 
 def read_model(path: StrPath, kind: type[Kind]) -> Kind:
-    """Load what `write_model` saved. Only estimator classes are built, and nothing is unpickled."""
+    """Load what `write_model` saved. Only partlib's own classes are built; nothing is unpickled."""
     try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as arrays:  # noqa: PTH123
-            assert arrays.zip is not None
-            if sum(entry.file_size for entry in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as stored:  # noqa: PTH123
+            assert stored.zip is not None
+            if sum(entry.file_size for entry in stored.zip.infolist()) > MAX_UNPACKED_BYTES:
                 raise PartlibError("too large for a partlib model: it unpacks to over 1 GB")
-            header = json.loads(arrays[_HEADER].tobytes())
-            if header["version"] > FORMAT_VERSION:
-                raise PartlibError(
-                    f"model format {header['version']} is from a newer partlib, and this one "
-                    f"reads up to {FORMAT_VERSION}; upgrade partlib"
-                )
-            for method in METHODS:
-                classifier_class(method)
-            model = _decode(header["model"], arrays, {k.__name__: k for k in _family(Estimator)})
-            if not isinstance(model, kind) or not _is_fitted(model):
-                raise TypeError
-            return model
-    except PartlibError as error:
-        raise PartlibError(f"{path}: {error}") from None
+            arrays = dict(stored)
+        header = json.loads(arrays[_HEADER].tobytes())
+        if header["version"] > FORMAT_VERSION:
+            raise PartlibError(
+                f"model format {header['version']} is from a newer partlib, and this one "
+                f"reads up to {FORMAT_VERSION}; upgrade partlib"
+            )
+        tree = (
+            _from_format_1(header["model"], arrays) if header["version"] == 1 else header["model"]
+        )
+        model = _decode(tree, arrays)
+        if not isinstance(model, kind):
+            raise TypeError
+        _check(model)
+        return model
     except OSError as error:
         raise PartlibError(f"{path}: cannot read the model: {error.strerror or error}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise PartlibError(f"{path}: not a partlib model, or cut off or damaged") from error
-    except (KeyError, TypeError, ValueError) as error:
-        raise PartlibError(f"{path}: not a partlib model") from error
-
-
-def _family(kind: type[Estimator]) -> Iterator[type[Estimator]]:
-    for child in kind.__subclasses__():
-        yield child
-        yield from _family(child)
-
-
-def _is_fitted(estimator: Estimator) -> bool:
-    return all(hasattr(estimator, name) for name in estimator.learned_names())
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        cause = error if type(error) is PartlibError else "not a partlib model"
+        raise PartlibError(f"{path}: {cause}") from error
 
 
 def _encode(value: Any, place: str, arrays: dict[str, Any]) -> Any:
-    if isinstance(value, Estimator):
-        names = [*value.get_params(), *(value.learned_names() if _is_fitted(value) else [])]
-        fields = {name: _encode(getattr(value, name), f"{place}.{name}", arrays) for name in names}
-        return {"class": type(value).__name__, "fields": fields}
     if isinstance(value, np.ndarray):
         arrays[place] = value
         return {"array": place}
     if isinstance(value, list | tuple):
         return [_encode(item, f"{place}.{index}", arrays) for index, item in enumerate(value)]
-    return value.item() if isinstance(value, np.generic) else value
+    if value is None or np.isscalar(value):
+        return np.asarray(value).item()
+    name = type(value).__name__
+    if not any(name in names for names in MODEL_CLASSES.values()) or type(value) is not model_class(
+        name
+    ):
+        raise PartlibError(f"a model file holds only partlib's own classes; pickle your {name}")
+    names = [each.name for each in fields(value) if each.name in vars(value)]
+    stored = {name: _encode(getattr(value, name), f"{place}.{name}", arrays) for name in names}
+    return {"class": type(value).__name__, "fields": stored}
 
 
-def _decode(node: Any, arrays: Mapping[str, Any], classes: dict[str, type[Estimator]]) -> Any:
+def _decode(node: Any, arrays: Mapping[str, Any]) -> Any:
     if isinstance(node, list):
-        return tuple(_decode(item, arrays, classes) for item in node)
+        return tuple(_decode(item, arrays) for item in node)
     if not isinstance(node, dict):
         return node
     if "array" in node:
         return arrays[node["array"]]
-    if node["class"] not in classes:
-        raise PartlibError(f"the model needs {node['class']!r}, which this partlib does not have")
-    kind = classes[node["class"]]
-    fields = {name: _decode(item, arrays, classes) for name, item in node["fields"].items()}
-    results = {name: fields.pop(name) for name in kind.learned_names() if name in fields}
-    estimator = kind(**fields)
+    values = {name: _decode(item, arrays) for name, item in node["fields"].items()}
+    results = {name: values.pop(name) for name in [*values] if name.endswith("_")}
+    estimator = model_class(node["class"])(**values)
     vars(estimator).update(results)
-    if results and not _is_fitted(estimator):
-        raise KeyError(node["class"])
     return estimator
+
+
+def _check(estimator: Estimator) -> None:
+    """Refuse a value that training could not have given, before any compiled loop meets it."""
+    owner = type(estimator).__name__
+    for each in fields(estimator):
+        value, kinds = getattr(estimator, each.name), _KINDS.get(each.type)
+        if kinds and not (np.asarray(value).dtype.kind in kinds and np.isfinite(value).all()):
+            raise PartlibError(f"the model is damaged: {owner}.{each.name} holds the wrong values")
+        if each.type is Shape and (len(value) != 2 or min(value) < 1):
+            raise PartlibError(f"the model is damaged: {owner}.{each.name} is {value}")
+        for inner in value if isinstance(value, tuple) else [value]:
+            if isinstance(inner, Estimator) and not each.init:
+                _check(inner)
+    for name, shape in estimator.shapes().items():
+        found = attrgetter(name)(estimator).shape
+        if len(found) != len(shape) or any(
+            n not in (m, -1) for m, n in zip(found, shape, strict=True)
+        ):
+            raise PartlibError(f"the model is damaged: {owner}.{name} has the shape {found}")
+
+
+def _from_format_1(node: Any, arrays: dict[str, Any]) -> Any:
+    if isinstance(node, list):
+        return [_from_format_1(item, arrays) for item in node]
+    if not isinstance(node, dict) or "array" in node:
+        return node
+    values = {}
+    for name, old in node["fields"].items():
+        value, key = _from_format_1(old, arrays), f"{node['class']}.{name}"
+        if key == "Vocabulary.starts_":
+            arrays[value["array"]] = np.diff(arrays[value["array"]])
+        if isinstance(value, dict) and value.get("class") in _MERGED:
+            values |= value["fields"]
+        elif key not in _DROPPED:
+            values[_RENAMED.get(key, name)] = value
+    return {"class": node["class"], "fields": values}

@@ -1,12 +1,16 @@
 """A picture together with the truth about it."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from partlib.arrays import Floats, Gray
 from partlib.boxes import as_boxes
 from partlib.images import to_gray
+
+if TYPE_CHECKING:
+    from partlib.search import Resampler
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +29,9 @@ class Scene:
         object.__setattr__(self, "boxes", as_boxes(self.boxes))
         object.__setattr__(self, "ignored", as_boxes(self.ignored))
 
-    def scaled(self, scale: float) -> "Scene":
+    def scaled(self, scale: float, resampler: "type[Resampler]") -> "Scene":
         """The scene enlarged or shrunk."""
-        from partlib.base.resampling import Resampler  # reading labels need not wait for Numba
-
-        image = Resampler(self.image).rescale(scale)
-        return Scene(image, self.boxes * scale, self.ignored * scale)
+        return Scene(resampler(self.image).rescale(scale), self.boxes * scale, self.ignored * scale)
 
     def mirrored(self) -> "Scene":
         """The scene with left and right exchanged."""

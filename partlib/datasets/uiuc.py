@@ -1,15 +1,42 @@
 """The UIUC Image Database for Car Detection, by Agarwal, Awan and Roth."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from partlib.arrays import Gray
-from partlib.datasets.benchmark import Benchmark
+from partlib.arrays import Floats, Gray
+from partlib.boxes import Detections
 from partlib.datasets.download import database_folder
 from partlib.evaluation.criteria import Criterion, Ellipse, Ellipsoid
+from partlib.evaluation.matching import Evaluation, evaluate
 from partlib.images import read_image
 from partlib.io.uiuc import read_locations
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    """Test images with their true boxes, and the terms on which they are searched and judged."""
+
+    name: str
+    images: list[Gray]
+    truth: list[Floats]
+    widths: tuple[float, float]
+    criterion: Criterion
+
+    def evaluate(self, found: Sequence[Detections]) -> Evaluation:
+        """Judge one set of detections per image."""
+        return evaluate(self.truth, found, self.criterion)
+
+    def run(self, detector: Any, **options: Any) -> Evaluation:
+        """Search every image with no threshold, as a full curve needs, and judge the results.
+
+        The options go to the detector's `detect`.
+        """
+        found = [detector.detect(image, self.widths, 0, **options) for image in self.images]
+        return self.evaluate(found)
 
 
 def training_crops() -> tuple[Gray, Gray]:

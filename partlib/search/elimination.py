@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from partlib.arrays import Floats
-from partlib.search.grid import REJECTED, Grid
+from partlib.search.windows import REJECTED, Grid
 
 
 class ErasableMap(Protocol):
@@ -22,16 +22,29 @@ class ErasableMap(Protocol):
 def eliminate(
     maps: Sequence[ErasableMap], scales: Sequence[float]
 ) -> Iterator[tuple[Floats, float]]:
-    """Yield the best window and its activation, erase its parts at every scale, and repeat.
+    """Report the best window, erase its parts at every scale, and repeat.
 
-    Boxes are in the original image's pixels. A later one may outscore an earlier one, because
-    a window can gain by losing a part that spoke against it.
+    Parameters
+    ----------
+    maps : sequence of PartMap
+        One for each level of the pyramid. They are used up.
+    scales : sequence of float
+        The scale of each level.
+
+    Yields
+    ------
+    box : (4,) array
+        In the pixels of the original image.
+    activation : float
+        The least so far. A window can gain by losing a part that spoke against it, but a
+        threshold that stopped an earlier detection would never reach it.
     """
     row_peaks = [level.activations.max(axis=1) for level in maps]
+    activation = np.inf
     while maps:
         best = int(np.argmax([peaks.max() for peaks in row_peaks]))
-        row = int(row_peaks[best].argmax())
-        activation = float(row_peaks[best][row])
+        row = row_peaks[best].argmax()
+        activation = min(activation, float(row_peaks[best][row]))
         if activation == REJECTED:
             return
         place = row * maps[best].grid.shape[1] + maps[best].activations[row].argmax()
@@ -39,5 +52,4 @@ def eliminate(
         yield box, activation
         for level, scale, peaks in zip(maps, scales, row_peaks, strict=True):
             changed = level.erase(box * scale)
-            if changed.start < changed.stop:
-                peaks[changed] = level.activations[changed].max(axis=1)
+            peaks[changed] = level.activations[changed].max(axis=1)

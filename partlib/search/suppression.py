@@ -5,7 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from partlib.arrays import Floats, Ints
-from partlib.base.kernel import kernel
+from partlib.boxes import sizes
+from partlib.compiling import compiled
+
+_SOFTNESS = 3.0  # in averaging, a window this much weaker than the best counts 1/e as much
+_CLOSE = 0.25  # as a share of the best window's sides: an edge further off frames something else
 
 
 class Neighbourhood(NamedTuple):
@@ -19,104 +23,130 @@ class Neighbourhood(NamedTuple):
     """Windows that share more than this much of the smaller one are neighbours too."""
     veto: bool = True
     """Whether a window that was itself suppressed still rules out weaker neighbours."""
+    in_pixels: bool = False
+    """Whether `width` and `height` are pixels, and so the same for windows of every size."""
 
 
 def suppress(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -> Ints:
-    """The indices of the windows that beat their neighbours, best first.
+    """Keep the windows that are higher than all their neighbours.
 
     Of equal activations the one listed first counts as higher, so a plateau is one detection.
 
+    Parameters
+    ----------
+    boxes : (n, 4) array
+        The accepted windows of all levels, in the pixels of the original image.
+    activations : (n,) array
+    neighbourhood : Neighbourhood
+
+    Returns
+    -------
+    kept : (k,) array of int
+        Indices of `boxes`, best first.
+
+    Examples
+    --------
     >>> boxes = np.array([[0, 0, 100, 40], [30, 0, 130, 40], [90, 0, 190, 40]], float)
     >>> suppress(boxes, np.array([0.6, 0.9, 0.7]), Neighbourhood())
     array([1, 2])
     """
-    return contest(boxes, activations, neighbourhood)[0]
+    return _kept_and_beaten(boxes, activations, neighbourhood)[0]
 
 
-def contest(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -> tuple[Ints, Ints]:
-    """What `suppress` returns, and for every window the one that beat it, or else itself."""
-    if len(boxes) == 0:
-        return np.empty(0, np.int64), np.empty(0, np.int64)
-    order = (-activations).argsort(kind="stable")
-    width, height, overlap, veto = neighbourhood
-    return _sweep(boxes, order, float(width), float(height), float(overlap), veto)
+def suppress_and_average(
+    boxes: Floats, activations: Floats, neighbourhood: Neighbourhood
+) -> tuple[Ints, Floats]:
+    """What `suppress` keeps, and each one's box as a mean with the similar ones that it beat."""
+    kept, beaten_by = _kept_and_beaten(boxes, activations, neighbourhood)
+    return kept, _average(boxes, activations, beaten_by)[kept]
 
 
-@kernel
-def _are_neighbours(
-    own: Floats, other: Floats, width: float, height: float, overlap: float
-) -> bool:
-    """Whether `other` is in the neighbourhood of `own`."""
-    own_width, own_height = own[2] - own[0], own[3] - own[1]
-    if (
-        abs(other[0] + other[2] - own[0] - own[2]) <= width * own_width
-        and abs(other[1] + other[3] - own[1] - own[3]) <= height * own_height
-    ):
-        return True
-    across = max(min(own[2], other[2]) - max(own[0], other[0]), 0.0)
-    down = max(min(own[3], other[3]) - max(own[1], other[1]), 0.0)
-    smaller = min(own_width * own_height, (other[2] - other[0]) * (other[3] - other[1]))
-    return overlap < 1 and across * down > overlap * smaller
-
-
-@kernel
-def _buckets(boxes: Floats, width: float, height: float) -> tuple[Ints, int, int]:
-    """Tile the plane, and give the range of tiles that each window or its neighbourhood touches."""
-    spans = np.empty((len(boxes), 4), np.int32)
-    counts = [0, 0]
-    for axis, share in enumerate((max(width, 1.0), max(height, 1.0))):
-        low, high, total = np.inf, -np.inf, 0.0
-        for box in boxes:
-            low, high = min(low, box[axis]), max(high, box[axis + 2])
-            total += box[axis + 2] - box[axis]
-        tile = max(share * total / len(boxes), (high - low) / 1024, 1e-9)
-        counts[axis] = int((high - low) / tile) + 1
-        for index, box in enumerate(boxes):
-            extra = (share - 1) / 2 * (box[axis + 2] - box[axis])
-            spans[index, axis] = int((max(box[axis] - extra, low) - low) / tile)
-            spans[index, axis + 2] = int((min(box[axis + 2] + extra, high) - low) / tile) + 1
-    return spans, counts[1], counts[0]
-
-
-@kernel
-def _sweep(
-    boxes: Floats,
-    order: Ints,
-    width: float,
-    height: float,
-    overlap: float,
-    veto: bool,
+def _kept_and_beaten(
+    boxes: Floats, activations: Floats, neighbourhood: Neighbourhood
 ) -> tuple[Ints, Ints]:
-    """Visit windows from the best down, comparing each with earlier ones in its own tiles only."""
-    spans, tile_rows, tile_cols = _buckets(boxes, width, height)
-    links = 0
-    for span in spans:
-        links += (span[2] - span[0]) * (span[3] - span[1])
-    # Each tile heads a linked list of the windows visited so far.
-    head = np.full((tile_rows, tile_cols), -1, np.int64)
-    member, following = np.empty(links, np.int32), np.empty(links, np.int64)
-    kept, beaten_by = np.empty(len(boxes), np.int64), np.empty(len(boxes), np.int64)
-    links = count = rival = 0
-    for index in order:
-        own, span, beaten = boxes[index], spans[index], False
-        for row in range(span[1], span[3]):
-            for col in range(span[0], span[2]):
-                link = head[row, col]
-                while link >= 0 and not beaten:
-                    rival = member[link]
-                    if beaten_by[rival] == rival:
-                        beaten = _are_neighbours(boxes[rival], own, width, height, overlap)
-                    if veto and not beaten:
-                        beaten = _are_neighbours(own, boxes[rival], width, height, overlap)
-                    link = following[link]
-        beaten_by[index] = rival if beaten else index
-        if not beaten:
-            kept[count] = index
-            count += 1
-        if veto or not beaten:
-            for row in range(span[1], span[3]):
-                for col in range(span[0], span[2]):
-                    member[links], following[links] = index, head[row, col]
-                    head[row, col] = links
-                    links += 1
-    return kept[:count], beaten_by
+    """The windows that are kept, and for every window the one that beat it, or else itself."""
+    width, height, overlap, veto, in_pixels = neighbourhood
+    extents = (np.ones((len(boxes), 2)) if in_pixels else sizes(boxes)) * (width, height)
+    best_first = (-activations).argsort(kind="stable")
+    beaten_by = _visit_best_first(boxes, extents, best_first, float(overlap), veto)
+    return best_first[beaten_by[best_first] == best_first], beaten_by
+
+
+@compiled
+def _visit_best_first(
+    boxes: Floats, extents: Floats, best_first: Ints, overlap: float, veto: bool
+) -> Ints:
+    # Comparing all pairs would take n² steps. So each tile of the image keeps a chain of the
+    # windows visited so far that reach into it, and a window meets only those of its own tiles.
+    spans, rows, cols, links = _tiles(boxes, extents)
+    newest = np.full((rows, cols), -1)
+    member, older = np.empty(links, np.int64), np.empty(links, np.int64)
+    beaten_by = np.arange(len(boxes))
+    for window in best_first:
+        left, top, right, bottom = spans[window]
+        for row in range(top, bottom):
+            for col in range(left, right):
+                link = newest[row, col]
+                while link >= 0 and beaten_by[window] == window:
+                    rival, link = member[link], older[link]
+                    is_kept = beaten_by[rival] == rival
+                    suppresses = is_kept and _is_near(boxes, extents, rival, window, overlap)
+                    if suppresses or (veto and _is_near(boxes, extents, window, rival, overlap)):
+                        beaten_by[window] = rival
+        if veto or beaten_by[window] == window:
+            for row in range(top, bottom):
+                for col in range(left, right):
+                    links -= 1
+                    member[links], older[links], newest[row, col] = window, newest[row, col], links
+    return beaten_by
+
+
+@compiled
+def _is_near(boxes: Floats, extents: Floats, own: int, other: int, overlap: float) -> bool:
+    """Whether window `other` is in the neighbourhood of window `own`."""
+    is_centred, shared, own_area, other_area = True, 1.0, 1.0, 1.0
+    for axis in range(2):
+        low, high = boxes[own, axis], boxes[own, axis + 2]
+        start, stop = boxes[other, axis], boxes[other, axis + 2]
+        is_centred &= abs(start + stop - low - high) <= extents[own, axis]
+        shared *= max(min(high, stop) - max(low, start), 0.0)
+        own_area, other_area = own_area * (high - low), other_area * (stop - start)
+    return is_centred or (overlap < 1 and shared > overlap * min(own_area, other_area))
+
+
+@compiled
+def _tiles(boxes: Floats, extents: Floats) -> tuple[Ints, int, int, int]:
+    """The range of tiles that each window touches, their rows and columns, and all the touches."""
+    spans, counts = np.empty((len(boxes), 4), np.int64), np.ones(2, np.int64)
+    for axis in range(2):
+        low, high, total = np.inf, -np.inf, 0.0
+        for box, extent in zip(boxes, extents[:, axis]):  # noqa: B905 (Numba has no `strict`)
+            low, high = min(low, box[axis]), max(high, box[axis + 2])
+            total += max(extent, box[axis + 2] - box[axis])
+        tile = max(total / max(len(boxes), 1), (high - low) / 1024, 1e-9)
+        for window, box in enumerate(boxes):
+            extra = max(extents[window, axis] - (box[axis + 2] - box[axis]), 0) / 2
+            spans[window, axis] = int((max(box[axis] - extra, low) - low) / tile)
+            spans[window, axis + 2] = int((min(box[axis + 2] + extra, high) - low) / tile) + 1
+            counts[axis] = max(counts[axis], spans[window, axis + 2])
+    touches = 0
+    for left, top, right, bottom in spans:
+        touches += (right - left) * (bottom - top)
+    return spans, counts[1], counts[0], touches
+
+
+@compiled
+def _average(boxes: Floats, activations: Floats, beaten_by: Ints) -> Floats:
+    means, weights = boxes.copy(), np.ones(len(boxes))
+    for window, best in enumerate(beaten_by):
+        is_close = best != window
+        for edge in range(4):
+            side = boxes[best, edge % 2 + 2] - boxes[best, edge % 2]
+            is_close &= abs(boxes[window, edge] - boxes[best, edge]) <= _CLOSE * side
+        if is_close:
+            weight = np.exp((activations[window] - activations[best]) / _SOFTNESS)
+            weights[best] += weight
+            for edge in range(4):
+                pull = boxes[window, edge] - means[best, edge]
+                means[best, edge] += pull * weight / weights[best]
+    return means

@@ -1,1 +1,0 @@
-"""Boxes, images and the few conventions that every other layer builds on."""

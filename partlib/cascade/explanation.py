@@ -1,0 +1,185 @@
+"""A figure that says why the cascade reported a box."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from matplotlib.patheffects import withStroke
+
+from partlib.arrays import Floats, Gray, Ints
+from partlib.cascade.channels import CELL, CHANNELS, cell_channels
+from partlib.cascade.classifier import CascadeClassifier
+from partlib.cascade.filters import REGION, SPAN, region_starts, responses
+from partlib.cascade.resampling import bilinear
+from partlib.cascade.template import block_count
+from partlib.detector import Detector, Picture, as_gray
+from partlib.errors import PartlibError
+
+_FOR, _AGAINST, _MARK = "#0072b2", "#d55e00", "#f0e442"
+_PARTS_SHOWN = 8
+_OUTLINE = [withStroke(linewidth=3, foreground="black")]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Votes are in log-odds. All of them, with `prior`, add up to the fused activation."""
+
+    crop: Gray
+    """What was judged, at the window's size."""
+    block_votes: Floats
+    """One per block of 8x8 pixels, shape `(rows, columns)`."""
+    part_votes: Floats
+    """One per part and region."""
+    part_numbers: Ints
+    part_boxes: Floats
+    """Where in the crop each part responded most."""
+    prior: float
+    """The activation before any vote."""
+
+    @property
+    def activation(self) -> float:
+        """The fused log-odds."""
+        return float(self.prior + self.block_votes.sum() + self.part_votes.sum())
+
+
+def explain(
+    detector: Detector, image: Picture, rank: int = 0, widths: Sequence[float] | None = None
+) -> Figure:
+    """Plot one detection with its global evidence, the parts that voted, and the fused score.
+
+    Parameters
+    ----------
+    detector : Detector
+        A model of the `cascade` method.
+    image, widths
+        As for `Detector.detect`.
+    rank : int
+        Which detection, counting from the best as 0. Those under the threshold count too.
+
+    Returns
+    -------
+    figure : matplotlib.figure.Figure
+    """
+    found = detector.detect(image, widths, threshold=0)
+    if not 0 <= rank < len(found):
+        raise PartlibError(f"there is no detection of rank {rank}: the image has {len(found)}")
+    evidence = evidence_for(detector, image, found.scores[rank], widths)
+    figure, axes = plt.subplots(2, 2, figsize=(7.5, 4.8), layout="constrained")
+    _show(axes[0, 0], as_gray(image), "The detection")
+    _frame(axes[0, 0], found.xyxy[rank])
+    _plot_sum(axes[0, 1], evidence, found.scores[rank])
+    _plot_blocks(axes[1, 0], evidence)
+    _plot_parts(axes[1, 1], evidence)
+    return figure
+
+
+def evidence_for(
+    detector: Detector, image: Picture, score: float, widths: Sequence[float] | None = None
+) -> Evidence:
+    """The evidence behind the detection that got this score."""
+    classifier = detector.classifier_
+    if not isinstance(classifier, CascadeClassifier) or classifier.combiner_.degree != 1:
+        raise PartlibError("only a 'cascade' model with a linear combiner can be explained")
+    proposals = []
+    for level in detector.levels(image, widths):
+        scores = classifier.confidence(classifier.score_windows(level.image)[1])
+        boxes, _ = classifier.propose(level.image)
+        proposals += [(abs(s - score), level.image, b) for s, b in zip(scores, boxes, strict=True)]
+    _, level_image, box = min(proposals, key=lambda proposal: proposal[0])
+    return weigh(classifier, level_image, box)
+
+
+def weigh(classifier: CascadeClassifier, image: Gray, box: Floats) -> Evidence:
+    """The evidence in one proposed box. The classifier's combiner must be linear."""
+    window, verifier = classifier.window_, classifier.verifier_
+    intercept, *slopes = classifier.combiner_.form_[0]
+    worth = slopes * verifier.scales_[:2].astype(float)
+    votes = worth @ verifier.weights_[:2] * classifier.describe(image, box[None])[0]
+    blocks, parts = np.split(votes, [block_count(window)])
+    x0, y0, x1, y1 = box
+    crop = bilinear(image, x0, y0, x1, y1, window)
+    corners = _best_places(crop, classifier.panels_)
+    return Evidence(
+        crop,
+        blocks.reshape(CHANNELS, window[0] // CELL // 2, -1).sum(axis=0),
+        parts,
+        np.arange(len(parts)) % classifier.parts,
+        CELL * np.hstack([corners, corners + SPAN]).astype(float),
+        float(intercept + worth @ verifier.biases_[:2]),
+    )
+
+
+def _best_places(crop: Gray, panels: Floats) -> Ints:
+    """The `x, y` of each part's best cell in each region, in the order of `describe`."""
+    rows, cols = crop.shape[0] // CELL, crop.shape[1] // CELL
+    channels, shape = cell_channels(crop, (0, 0), (rows, cols)), (rows, cols + 1, panels.shape[2])
+    answers = np.dstack([np.resize(responses(channels, (rows, cols), p), shape) for p in panels])
+    answers = answers[: rows - SPAN + 1, : cols - SPAN + 1]
+    corners = []
+    for top in region_starts(rows):
+        for left in region_starts(cols):
+            region = answers[top : top + REGION, left : left + REGION]
+            y, x = np.divmod(region.reshape(-1, region.shape[2]).argmax(axis=0), region.shape[1])
+            corners.append(np.column_stack([left + x, top + y]))
+    return np.concatenate(corners)
+
+
+def _show(ax: Axes, image: Gray, title: str) -> None:
+    ax.imshow(image, cmap="gray", vmin=0, vmax=255, extent=(0, image.shape[1], image.shape[0], 0))
+    ax.set_title(title)
+    ax.set_axis_off()
+
+
+def _frame(ax: Axes, box: Floats) -> None:
+    x0, y0, x1, y1 = box
+    ax.add_artist(
+        Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, ec=_MARK, path_effects=_OUTLINE)
+    )
+
+
+def _plot_sum(ax: Axes, evidence: Evidence, score: float) -> None:
+    terms = {
+        "prior": evidence.prior,
+        "+ global": evidence.block_votes.sum(),
+        "+ parts": evidence.part_votes.sum(),
+        "= fused": evidence.activation,
+    }
+    values = np.array([*terms.values()])
+    starts = np.r_[0, values.cumsum()[:2], 0]
+    bars = ax.barh([*terms], values, left=starts, color=np.where(values > 0, _FOR, _AGAINST))
+    ax.bar_label(bars, [f"{value:+.1f}" for value in values], padding=3)
+    ax.axvline(0, color="0.3", lw=1, ls="-")
+    ax.use_sticky_edges = False
+    ax.margins(x=0.25)
+    ax.invert_yaxis()
+    ax.set(xlabel="Log-odds", title=f"Fused score {score:.4f}")
+
+
+def _plot_blocks(ax: Axes, evidence: Evidence) -> None:
+    _show(ax, evidence.crop // 2 + 127, "Global evidence: for (+), against (−)")
+    votes = evidence.block_votes
+    y, x = (np.indices(votes.shape) + 0.5) * 2 * CELL
+    size = 130 * np.abs(votes) / max(np.abs(votes).max(), 1e-9)
+    for chosen, marker, colour in (votes > 0, "+", _FOR), (votes < 0, "_", _AGAINST):
+        ax.scatter(x[chosen], y[chosen], size[chosen], colour, marker=marker, linewidths=2)
+
+
+def _plot_parts(ax: Axes, evidence: Evidence) -> None:
+    """Parts that answer in one place are shown as one, under the sum of their votes."""
+    _show(ax, evidence.crop, "Where parts voted most")
+    boxes, place = np.unique(evidence.part_boxes, axis=0, return_inverse=True)
+    votes = np.bincount(place.ravel(), evidence.part_votes)
+    shown: list[Floats] = []
+    for index in np.argsort(-votes, kind="stable"):
+        box = boxes[index]
+        apart = all(np.abs(box - other).max() >= box[2] - box[0] for other in shown)
+        if apart and votes[index] > 0 and len(shown) < _PARTS_SHOWN:
+            shown.append(box)
+            _frame(ax, box)
+            look = {"color": _MARK, "fontsize": 8, "ha": "center", "va": "center"}
+            x, y = (box[:2] + box[2:]) / 2
+            ax.text(x, y, f"{votes[index]:+.1f}", look, path_effects=_OUTLINE)

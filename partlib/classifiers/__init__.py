@@ -1,1 +1,0 @@
-"""Classifiers: each turns an image into an activation map."""

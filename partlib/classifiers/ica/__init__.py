@@ -1,1 +1,0 @@
-"""The global classifier of the 2002 paper (section 2): independent components, then boosting."""

@@ -1,1 +1,0 @@
-"""Figures of detections and their scores."""
