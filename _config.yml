@@ -37,7 +37,7 @@ sphinx:
       - sphinx.ext.napoleon
       - sphinx-mathjax-offline
       - partlib.book.stored_notice
-      - partbook.sphinxext
+      - partbook.site.sphinxext
     nitpicky: true
     default_role: code
     # Figures and tables carry the papers' numbers, not Sphinx's.

@@ -18,11 +18,15 @@ import numpy as np
 from measuring import ROUNDS, show, show_method, timed
 from PIL import Image
 
-from partbook.experiments import SEEDS, run
-from partbook.peer import HogPeer
-from partbook.stock import car_free_photographs
-from partbook.stopwatch import seconds_per_image
-from partbook.stress import changed_sets, mosaic
+from partbook.experiments import (
+    SEEDS,
+    HogPeer,
+    car_free_photographs,
+    changed_sets,
+    mosaic,
+    run,
+    seconds_per_image,
+)
 from partlib import Detector
 from partlib.datasets.benchmark import Benchmark
 from partlib.datasets.uiuc import multi_scale, single_scale, training_crops

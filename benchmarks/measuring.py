@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from partbook.tables import markdown_table
+from partbook.text import markdown_table
 
 ROUNDS = 5
 

@@ -13,15 +13,20 @@
 # %% tags=["hide-input"]
 import numpy as np
 
-from partbook.charts import plot_curves
-from partbook.diagrams import plot_stages
-from partbook.display import caption, say
 from partbook.experiments import run
-from partbook.part_plots import mark_points, panels
-from partbook.photos import draw_boxes, plot_activations, plot_image, plot_mosaic
+from partbook.figures import (
+    draw_boxes,
+    mark_points,
+    panels,
+    plot_activations,
+    plot_curves,
+    plot_image,
+    plot_mosaic,
+    plot_stages,
+    use_style,
+)
 from partbook.published import PAPER, published_table
-from partbook.style import use_style
-from partbook.tables import table
+from partbook.text import caption, say, table
 from partlib import Detector
 from partlib.datasets.uiuc import single_scale, training_crops
 

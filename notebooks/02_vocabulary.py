@@ -8,15 +8,18 @@
 # %% tags=["hide-input"]
 import numpy as np
 
-from partbook.bootstrap import over_seeds
-from partbook.claims import claim
-from partbook.display import caption, say, show_source
-from partbook.experiments import train
-from partbook.part_plots import panels, plot_clusters, plot_interest_points, plot_tree
-from partbook.photos import plot_image, plot_mosaic
+from partbook.experiments import over_seeds, train
+from partbook.figures import (
+    panels,
+    plot_clusters,
+    plot_image,
+    plot_interest_points,
+    plot_mosaic,
+    plot_tree,
+    use_style,
+)
 from partbook.published import PAPER
-from partbook.style import use_style
-from partbook.tables import table
+from partbook.text import caption, claim, say, show_source, table
 from partlib.classifiers.parts.forstner import Forstner
 from partlib.classifiers.parts.patches import Correlator
 from partlib.classifiers.parts.vocabulary import Vocabulary

@@ -6,12 +6,15 @@
 # another one far to its right". We follow one crop all the way to that list.
 
 # %% tags=["hide-input"]
-from partbook.diagrams import plot_relations
-from partbook.display import caption, say, show_source
-from partbook.part_plots import feature_name, plot_pairs, plot_part_detection
+from partbook.figures import (
+    feature_name,
+    plot_pairs,
+    plot_part_detection,
+    plot_relations,
+    use_style,
+)
 from partbook.published import PAPER
-from partbook.style import use_style
-from partbook.tables import table
+from partbook.text import caption, say, show_source, table
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.classifiers.parts.features import NO_RELATION, Relations, decode_feature
 from partlib.classifiers.parts.vocabulary import nearest_parts

@@ -10,15 +10,9 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from partbook.bootstrap import over_seeds
-from partbook.claims import claim
-from partbook.display import caption, say, show_source
-from partbook.experiments import train
-from partbook.part_plots import feature_name, plot_features
-from partbook.remembering import RememberingParts
-from partbook.style import BLUE, VERMILION, use_style
-from partbook.tables import table
-from partbook.toy_winnow import winnow_steps
+from partbook.experiments import RememberingParts, over_seeds, train, winnow_steps
+from partbook.figures import BLUE, VERMILION, feature_name, plot_features, use_style
+from partbook.text import caption, claim, say, show_source, table
 from partlib.classifiers.parts.features import NO_RELATION, decode_feature
 from partlib.classifiers.snow import Snow, winnow
 from partlib.datasets.uiuc import training_crops

@@ -8,19 +8,17 @@
 # %% tags=["hide-input"]
 import numpy as np
 
-from partbook.claims import claim
-from partbook.display import caption, say, show_source
-from partbook.experiments import run, train
-from partbook.photos import draw_boxes, plot_image
-from partbook.search_plots import (
+from partbook.experiments import benchmark_windows, run, train
+from partbook.figures import (
+    draw_boxes,
     plot_elimination,
+    plot_image,
     plot_map_to_boxes,
     plot_pyramid,
     plot_suppression,
+    use_style,
 )
-from partbook.style import use_style
-from partbook.tables import table
-from partbook.windows import benchmark_windows
+from partbook.text import caption, claim, say, show_source, table
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.datasets.uiuc import multi_scale, single_scale
 from partlib.search.elimination import eliminate

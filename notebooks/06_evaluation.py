@@ -9,19 +9,26 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from partbook.bootstrap import RESAMPLES, estimate, estimate_at
-from partbook.charts import plot_intervals
-from partbook.claims import claim
-from partbook.diagrams import plot_criterion
-from partbook.display import caption, say, show_source
-from partbook.experiments import run_all, train
-from partbook.part_plots import panels
-from partbook.photos import draw_boxes, plot_image
+from partbook.experiments import (
+    RESAMPLES,
+    RememberingParts,
+    estimate,
+    estimate_at,
+    run_all,
+    train,
+    window_labels,
+)
+from partbook.figures import (
+    WIDTH,
+    draw_boxes,
+    panels,
+    plot_criterion,
+    plot_image,
+    plot_intervals,
+    use_style,
+)
 from partbook.published import PAPER
-from partbook.remembering import RememberingParts
-from partbook.style import WIDTH, use_style
-from partbook.tables import table
-from partbook.windows import window_labels
+from partbook.text import caption, claim, say, show_source, table
 from partlib.boxes import sizes
 from partlib.datasets.uiuc import multi_scale, single_scale
 from partlib.evaluation.criteria import Ellipse

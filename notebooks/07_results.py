@@ -15,17 +15,18 @@ import time
 
 import matplotlib.pyplot as plt
 
-from partbook.bootstrap import estimate, exact, highest_recall
-from partbook.charts import plot_curves, plot_intervals
-from partbook.claims import claim
-from partbook.display import caption, say, show_source
-from partbook.experiments import run_all, train
-from partbook.photos import plot_gallery
+from partbook.experiments import (
+    RememberingParts,
+    estimate,
+    exact,
+    highest_recall,
+    run_all,
+    train,
+    window_labels,
+)
+from partbook.figures import WIDTH, plot_curves, plot_gallery, plot_intervals, use_style
 from partbook.published import PAPER, published_table
-from partbook.remembering import RememberingParts
-from partbook.style import WIDTH, use_style
-from partbook.tables import table, threshold_table
-from partbook.windows import window_labels
+from partbook.text import caption, claim, say, show_source, table, threshold_table
 from partlib.classifiers.neighbour import NeighbourClassifier
 from partlib.classifiers.parts.features import Relations
 from partlib.classifiers.parts.vocabulary import Vocabulary

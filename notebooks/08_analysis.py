@@ -12,22 +12,19 @@
 # %% tags=["hide-input"]
 import numpy as np
 
-from partbook.claims import claim
-from partbook.display import caption, say
-from partbook.experiments import train
-from partbook.published import PAPER, published_table
-from partbook.remembering import RememberingParts
-from partbook.style import use_style
-from partbook.tables import table
-from partbook.window_plots import plot_histograms
-from partbook.windows import (
+from partbook.experiments import (
+    RememberingParts,
     benchmark_windows,
     separation,
     totals,
+    train,
     training_windows,
     window_labels,
     window_mean,
 )
+from partbook.figures import plot_histograms, use_style
+from partbook.published import PAPER, published_table
+from partbook.text import caption, claim, say, table
 from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
 
 use_style()

@@ -8,15 +8,10 @@
 # every claim, each with its interval and a link to the cell that tests it.
 
 # %% tags=["hide-input"]
-from partbook.bootstrap import estimate, spell
-from partbook.charts import plot_intervals
-from partbook.claims import verdict
-from partbook.display import caption, say
-from partbook.experiments import run_all, train
+from partbook.experiments import RememberingParts, estimate, run_all, spell, train
+from partbook.figures import plot_intervals, use_style
 from partbook.published import CLAIMS
-from partbook.remembering import RememberingParts
-from partbook.style import use_style
-from partbook.tables import table
+from partbook.text import caption, say, table, verdict
 from partlib.datasets.uiuc import multi_scale, single_scale
 
 use_style()

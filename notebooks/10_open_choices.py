@@ -15,16 +15,21 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from partbook.bootstrap import estimate, highest_recall
-from partbook.charts import plot_intervals
-from partbook.display import caption, say
-from partbook.experiments import run_all, train
-from partbook.peaks import equals_never_veto, run_rules, within_plateau
-from partbook.readings import FixedVocabulary, Unequalized
-from partbook.remembering import RememberingParts as Parts  # PartClassifier, sharing its work
-from partbook.style import WIDTH, use_style
-from partbook.tables import table
-from partbook.windows import part_classifier
+from partbook.experiments import (
+    FixedVocabulary,
+    Unequalized,
+    equals_never_veto,
+    estimate,
+    highest_recall,
+    part_classifier,
+    run_all,
+    run_rules,
+    train,
+    within_plateau,
+)
+from partbook.experiments import RememberingParts as Parts  # PartClassifier, sharing its work
+from partbook.figures import WIDTH, plot_intervals, use_style
+from partbook.text import caption, say, table
 from partlib.classifiers.parts.features import Relations
 from partlib.classifiers.parts.forstner import Forstner
 from partlib.classifiers.parts.vocabulary import Vocabulary

@@ -15,17 +15,28 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from partbook.bootstrap import estimate, exact, highest_recall
-from partbook.claims import claim
-from partbook.display import caption, say
-from partbook.experiments import run_all, train
-from partbook.peaks import first_of_plateau, fixed_neighbourhood, run_rules
+from partbook.experiments import RememberingParts as Parts  # PartClassifier, sharing its work
+from partbook.experiments import (
+    benchmark_windows,
+    blur,
+    estimate,
+    exact,
+    fade,
+    first_of_plateau,
+    fixed_neighbourhood,
+    highest_recall,
+    nearest_pixel,
+    retouched,
+    run_all,
+    run_rules,
+    train,
+    where_resized,
+    window_labels,
+    window_mean,
+)
+from partbook.figures import BLUE, VERMILION, use_style
 from partbook.published import published_table
-from partbook.remembering import RememberingParts as Parts  # PartClassifier, sharing its work
-from partbook.retouching import blur, fade, nearest_pixel, retouched, where_resized
-from partbook.style import BLUE, VERMILION, use_style
-from partbook.tables import table
-from partbook.windows import benchmark_windows, window_labels, window_mean
+from partbook.text import caption, claim, say, table
 from partlib.boxes import sizes
 from partlib.datasets.uiuc import multi_scale, single_scale
 

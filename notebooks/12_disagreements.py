@@ -11,16 +11,23 @@
 # %% tags=["hide-input"]
 import numpy as np
 
-from partbook.bootstrap import estimate, exact, over_seeds
-from partbook.charts import plot_intervals
-from partbook.display import caption, say
-from partbook.experiments import run_all, train
+from partbook.experiments import RememberingParts as Parts  # PartClassifier, sharing its work
+from partbook.experiments import (
+    SortedExamples,
+    TiesAccepted,
+    benchmark_windows,
+    estimate,
+    exact,
+    over_seeds,
+    part_classifier,
+    run_all,
+    train,
+    window_labels,
+    window_mean,
+)
+from partbook.figures import plot_intervals, use_style
 from partbook.published import published_table
-from partbook.readings import SortedExamples, TiesAccepted
-from partbook.remembering import RememberingParts as Parts  # PartClassifier, sharing its work
-from partbook.style import use_style
-from partbook.tables import table
-from partbook.windows import benchmark_windows, part_classifier, window_labels, window_mean
+from partbook.text import caption, say, table
 from partlib.classifiers.parts.features import Relations
 from partlib.classifiers.parts.vocabulary import Vocabulary
 from partlib.classifiers.snow import Snow

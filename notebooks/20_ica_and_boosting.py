@@ -13,14 +13,24 @@
 # %% tags=["hide-input"]
 import numpy as np
 
-from partbook.bootstrap import estimate
-from partbook.charts import plot_intervals
-from partbook.display import caption, say, show_source
-from partbook.experiments import SEEDS
-from partbook.fusion_plots import plot_clouds, plot_rounds, plot_shares, plot_sheets
-from partbook.fusion_runs import against, by_name, reboosted, run_each, share_features
-from partbook.style import use_style
-from partbook.tables import table
+from partbook.experiments import (
+    SEEDS,
+    against,
+    by_name,
+    estimate,
+    reboosted,
+    run_each,
+    share_features,
+)
+from partbook.figures import (
+    plot_clouds,
+    plot_intervals,
+    plot_rounds,
+    plot_shares,
+    plot_sheets,
+    use_style,
+)
+from partbook.text import caption, say, show_source, table
 from partlib.classifiers.boosting import AdaBoost, crossing
 from partlib.classifiers.ica.basis import Basis, independent_components, principal_components
 from partlib.classifiers.ica.classifier import IcaClassifier

@@ -9,33 +9,35 @@
 # %% tags=["hide-input"]
 import numpy as np
 
-from partbook.bootstrap import estimate, highest_recall, over_seeds, precision_at_highest_recall
-from partbook.charts import plot_curves, plot_intervals
-from partbook.claims import claim
-from partbook.display import caption, say, show_source
-from partbook.experiments import SEEDS
-from partbook.fusion_plots import (
-    object_crops,
-    plot_planes,
-    plot_shares,
-    plot_sheets,
-    plot_three_maps,
-)
-from partbook.fusion_runs import (
+from partbook.experiments import (
+    SEEDS,
     against,
     at_best,
     by_name,
     cars_found,
+    estimate,
+    highest_recall,
+    over_seeds,
+    precision_at_highest_recall,
     recombined,
     rejudged,
     run_each,
     share_maps,
     shared_false_detections,
 )
-from partbook.photos import plot_gallery
+from partbook.figures import (
+    object_crops,
+    plot_curves,
+    plot_gallery,
+    plot_intervals,
+    plot_planes,
+    plot_shares,
+    plot_sheets,
+    plot_three_maps,
+    use_style,
+)
 from partbook.published import count_table, published_table
-from partbook.style import use_style
-from partbook.tables import table
+from partbook.text import caption, claim, say, show_source, table
 from partlib.classifiers.combiner import Combiner
 from partlib.classifiers.fixed_rule import FixedRule
 from partlib.classifiers.fusion import FusionClassifier

@@ -17,22 +17,25 @@ from dataclasses import replace
 import numpy as np
 
 import partlib
-from partbook.bootstrap import estimate
-from partbook.cascade_plots import (
+from partbook.experiments import (
+    HogPeer,
+    estimate,
+    run,
+    rungs,
+    seconds_per_image,
+    train,
+    worn_validation,
+)
+from partbook.figures import (
     part_portraits,
     plot_accuracy_against_time,
     plot_channels,
+    plot_gallery,
+    plot_mosaic,
     plot_steps,
+    use_style,
 )
-from partbook.display import caption, front_picture, headline, say, show_source
-from partbook.experiments import run, train
-from partbook.ladder import rungs
-from partbook.peer import HogPeer
-from partbook.photos import plot_gallery, plot_mosaic
-from partbook.stopwatch import seconds_per_image
-from partbook.stress import worn_validation
-from partbook.style import use_style
-from partbook.tables import table
+from partbook.text import caption, front_picture, headline, say, show_source, table
 from partlib.classifiers.cascade.classifier import CascadeClassifier
 from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
 

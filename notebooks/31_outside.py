@@ -11,15 +11,17 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import partlib
-from partbook.bootstrap import estimate
-from partbook.display import caption, say
-from partbook.experiments import run
-from partbook.peer import HogPeer
-from partbook.photos import plot_detections, plot_image
-from partbook.stock import car_free_photographs
-from partbook.stress import box_fit, changed_sets, mosaic
-from partbook.style import WIDTH, use_style
-from partbook.tables import table
+from partbook.experiments import (
+    HogPeer,
+    box_fit,
+    car_free_photographs,
+    changed_sets,
+    estimate,
+    mosaic,
+    run,
+)
+from partbook.figures import WIDTH, plot_detections, plot_image, use_style
+from partbook.text import caption, say, table
 from partlib.boxes import iou
 from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
 

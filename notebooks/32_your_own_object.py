@@ -13,14 +13,16 @@ from tempfile import TemporaryDirectory
 import matplotlib.pyplot as plt
 
 import partlib
-from partbook.bootstrap import estimate
-from partbook.claims import claim
-from partbook.display import caption, say
-from partbook.experiments import run
-from partbook.photos import draw_boxes, plot_gallery, plot_image
-from partbook.robots import TEST_BACKDROPS, TRAINING_BACKDROPS, robot_scenes, save_labelled
-from partbook.style import WIDTH, use_style
-from partbook.tables import table
+from partbook.experiments import (
+    TEST_BACKDROPS,
+    TRAINING_BACKDROPS,
+    estimate,
+    robot_scenes,
+    run,
+    save_labelled,
+)
+from partbook.figures import WIDTH, draw_boxes, plot_gallery, plot_image, use_style
+from partbook.text import caption, claim, say, table
 from partlib.datasets.benchmark import Benchmark
 from partlib.evaluation.criteria import Overlap
 

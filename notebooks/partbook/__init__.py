@@ -1,1 +1,4 @@
-"""What the notebooks share: published numbers, figure style, statistics and the peer."""
+"""What only the book needs. Each group imports only those before it:
+
+`published`, `experiments`, `figures`, `text`, `site`.
+"""

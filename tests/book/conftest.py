@@ -55,7 +55,7 @@ WITH_DATABASE = "import partlib.datasets.download as d; d.database_folder = lamb
 def original_toy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toy")
     config = yaml.safe_load((ROOT / "_config.yml").read_bytes())
-    config["sphinx"]["config"]["extensions"].remove("partbook.sphinxext")
+    config["sphinx"]["config"]["extensions"].remove("partbook.site.sphinxext")
     files = {
         "_config.yml": yaml.safe_dump(config),
         "_toc.yml": "format: jb-book\nroot: book/index\nchapters:\n- glob: notebooks/0*\n",

@@ -3,8 +3,8 @@ import pytest
 from sklearn.base import clone
 
 import partlib
-from partbook.experiments import run_all, train
-from partbook.published import published_table
+from partbook.experiments.runs import run_all, train
+from partbook.published.papers import published_table
 from partlib import Detector, PartlibError, Scene
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.datasets import uiuc

@@ -5,7 +5,7 @@ import pytest
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace
 
-import partbook.display
+import partbook.text.display
 
 matplotlib.use("agg")
 
@@ -14,7 +14,7 @@ matplotlib.use("agg")
 def shown(monkeypatch):
     """The outputs that a notebook's cell would have, as MIME bundles."""
     bundles = []
-    monkeypatch.setattr(partbook.display, "display", lambda data, **_: bundles.append(data))
+    monkeypatch.setattr(partbook.text.display, "display", lambda data, **_: bundles.append(data))
     return bundles
 
 
@@ -24,7 +24,7 @@ def build_pages():
 
     def build(folder, stored):
         (folder / "conf.py").write_text(
-            "extensions = ['myst_nb', 'partlib.book.stored_notice', 'partbook.sphinxext']\n"
+            "extensions = ['myst_nb', 'partlib.book.stored_notice', 'partbook.site.sphinxext']\n"
             "html_theme, nitpicky, nb_execution_mode = 'basic', True, 'off'\n"
             "nb_render_markdown_format, myst_enable_extensions = 'myst', ['dollarmath']\n"
             "exclude_patterns = ['_build']\n"

@@ -3,9 +3,16 @@ from operator import attrgetter
 import numpy as np
 import pytest
 
-from partbook import bootstrap
-from partbook.bootstrap import estimate, estimate_at, exact, image_weights, over_seeds, ratio
-from partbook.experiments import Run
+from partbook.experiments import bootstrap
+from partbook.experiments.bootstrap import (
+    estimate,
+    estimate_at,
+    exact,
+    image_weights,
+    over_seeds,
+    ratio,
+)
+from partbook.experiments.runs import Run
 from partlib import Detections
 from partlib.datasets.benchmark import Benchmark
 from partlib.evaluation.criteria import Ellipse

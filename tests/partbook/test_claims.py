@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from partbook.bootstrap import Estimate, exact
-from partbook.claims import claim, verdict
-from partbook.display import RECORD_TYPE
+from partbook.experiments.bootstrap import Estimate, exact
+from partbook.text.claims import claim, verdict
+from partbook.text.display import RECORD_TYPE
 
 YES, NO, CLOSE = "replicated", "not replicated", "too close to call"
 

@@ -2,10 +2,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from partbook.bootstrap import exact
-from partbook.display import caption, show_source
-from partbook.photos import plot_activations
-from partbook.tables import table
+from partbook.experiments.bootstrap import exact
+from partbook.figures.photos import plot_activations
+from partbook.text.display import caption, show_source
+from partbook.text.tables import table
 from partlib.classifiers.parts.features import window_features
 from partlib.evaluation.curves import Curve
 from partlib.search.grid import Grid

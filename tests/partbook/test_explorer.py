@@ -9,9 +9,9 @@ import pytest
 from joblib import parallel_config
 from playwright.sync_api import expect, sync_playwright
 
-from partbook.experiments import run, train
-from partbook.explorer.views import MAP_CELL, all_detectors, explore, peak_scores, stop_places
-from partbook.sphinxext import explorer
+from partbook.experiments.runs import run, train
+from partbook.site.explorer.views import MAP_CELL, all_detectors, explore, peak_scores, stop_places
+from partbook.site.sphinxext import explorer
 from partlib.boxes import centres
 from partlib.datasets.uiuc import multi_scale, single_scale
 from partlib.methods import METHODS

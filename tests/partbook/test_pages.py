@@ -10,12 +10,12 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from partbook.bootstrap import exact
-from partbook.claims import claim
-from partbook.display import caption, front_picture, headline
-from partbook.published import CLAIMS
-from partbook.sphinxext.findings import Findings
-from partbook.sphinxext.paper_index import entries, missing
+from partbook.experiments.bootstrap import exact
+from partbook.published.papers import CLAIMS
+from partbook.site.sphinxext.findings import Findings
+from partbook.site.sphinxext.paper_index import entries, missing
+from partbook.text.claims import claim
+from partbook.text.display import caption, front_picture, headline
 
 BOOK = Path(__file__).parents[2]
 

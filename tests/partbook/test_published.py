@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from partbook.published import CLAIMS, CONTENTS, published_table
+from partbook.published.papers import CLAIMS, CONTENTS, published_table
 
 PAPERS = {"paper": "agarwal-awan-roth-2004.md", "fusion": "garg-agarwal-huang-2002.md"}
 PRINTED = {

@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from partbook.experiments import run, train
-from partbook.peaks import (
+from partbook.experiments.peaks import (
     equals_never_veto,
     first_of_plateau,
     fixed_neighbourhood,
     run_rules,
     within_plateau,
 )
-from partbook.readings import FixedVocabulary, SortedExamples, TiesAccepted
-from partbook.remembering import RememberingParts
-from partbook.retouching import fade, retouched, where_resized
+from partbook.experiments.readings import FixedVocabulary, SortedExamples, TiesAccepted
+from partbook.experiments.remembering import RememberingParts
+from partbook.experiments.retouching import fade, retouched, where_resized
+from partbook.experiments.runs import run, train
 from partlib.boxes import Detections
 from partlib.classifiers.parts.classifier import PartClassifier
 from partlib.classifiers.parts.forstner import Forstner

@@ -2,9 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from partbook.bootstrap import image_weights
-from partbook.experiments import train
-from partbook.windows import separation, totals, training_windows, window_contents, window_mean
+from partbook.experiments.bootstrap import image_weights
+from partbook.experiments.runs import train
+from partbook.experiments.windows import (
+    separation,
+    totals,
+    training_windows,
+    window_contents,
+    window_mean,
+)
 from partlib.datasets.uiuc import single_scale
 
 

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 import partlib
-from partbook.experiments import run
-from partbook.stock import car_free_photographs
-from partbook.stress import mosaic
+from partbook.experiments.runs import run
+from partbook.experiments.stock import car_free_photographs
+from partbook.experiments.stress import mosaic
 from partlib.base.collage import paste
 from partlib.boxes import iou
 from partlib.datasets import uiuc

@@ -1,0 +1,47 @@
+"""The book's plots and pictures, in one style."""
+
+# ruff: noqa: F401
+from partbook.figures.cascade_plots import (
+    part_portraits,
+    plot_accuracy_against_time,
+    plot_channels,
+    plot_steps,
+)
+from partbook.figures.charts import plot_curves, plot_intervals
+from partbook.figures.diagrams import plot_criterion, plot_relations, plot_stages
+from partbook.figures.fusion_plots import (
+    object_crops,
+    plot_clouds,
+    plot_planes,
+    plot_rounds,
+    plot_shares,
+    plot_sheets,
+    plot_three_maps,
+)
+from partbook.figures.part_plots import (
+    feature_name,
+    mark_points,
+    panels,
+    plot_clusters,
+    plot_features,
+    plot_interest_points,
+    plot_pairs,
+    plot_part_detection,
+    plot_tree,
+)
+from partbook.figures.photos import (
+    draw_boxes,
+    plot_activations,
+    plot_detections,
+    plot_gallery,
+    plot_image,
+    plot_mosaic,
+)
+from partbook.figures.search_plots import (
+    plot_elimination,
+    plot_map_to_boxes,
+    plot_pyramid,
+    plot_suppression,
+)
+from partbook.figures.style import BLUE, VERMILION, WIDTH, use_style
+from partbook.figures.window_plots import plot_histograms
