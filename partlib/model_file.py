@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from partlib.arrays import Floats, Gray, Ints, Shape
+from partlib.arrays import Bools, Floats, Gray, Ints, Shape
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator
 from partlib.io.files import StrPath, replacing
@@ -20,7 +20,16 @@ FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1 << 30
 _HEADER = "partlib_model"
 # For each annotation, the NumPy kinds that a stored value may have.
-_KINDS = {Floats: "f", Ints: "i", Gray: "u", Shape: "i", float: "fi", int: "i", bool: "b"}
+_KINDS = {
+    Floats: "f",
+    Ints: "i",
+    Gray: "u",
+    Bools: "b",
+    Shape: "i",
+    float: "fi",
+    int: "i",
+    bool: "b",
+}
 
 # Format 1 kept some parameters in classes of their own, which are now part of their owner.
 _MERGED = {"Forstner", "Vocabulary", "Relations", "Basis", "AdaBoost", "PartFilters"}
@@ -28,6 +37,10 @@ _RENAMED = {"Basis.kind": "basis", "AdaBoost.features_": "chosen_", "PartFilters
 _RENAMED |= {"CascadeClassifier.wear": "degrade", "Vocabulary.starts_": "sizes_"}
 _DROPPED = {"Basis.random_state", "Basis.converged_", "AdaBoost.errors_"}
 _DROPPED |= {"PartClassifier.relation_table_", "CascadeClassifier.step"}
+# Its part detector had one reading of the paper on points that are now parameters.
+_FORMAT_1_READING = {"box": False, "significance": 1.0, "relative_strength": False}
+_FORMAT_1_READING |= {"shifts": "overlap", "order": "shuffled"}
+_FORMAT_1_READING |= {"seen_parts_only": False, "fixed_neighbourhood": False}
 
 Kind = TypeVar("Kind", bound=Estimator)
 
@@ -138,4 +151,9 @@ def _from_format_1(node: Any, arrays: dict[str, Any]) -> Any:
             values |= value["fields"]
         elif key not in _DROPPED:
             values[_RENAMED.get(key, name)] = value
+    if node["class"] == "PartClassifier":
+        values |= _FORMAT_1_READING
+        if "sizes_" in values:
+            values["searched_"] = {"array": values["sizes_"]["array"] + ".searched"}
+            arrays[values["searched_"]["array"]] = arrays[values["sizes_"]["array"]] > 0
     return {"class": node["class"], "fields": values}

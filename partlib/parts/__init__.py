@@ -6,7 +6,7 @@ Read in the paper's order: `points` (§2.1), `vocabulary` (§2.1, §2.2.1), `fea
 
 from partlib.parts.activation import PartMap, window_sums
 from partlib.parts.baselines import NeighbourClassifier, PixelClassifier
-from partlib.parts.classifier import PartClassifier
+from partlib.parts.classifier import PartClassifier, Points
 from partlib.parts.features import NO_RELATION, decode_feature, relation, window_features
 from partlib.parts.points import cut_patches, fit_points, foerstner, interest_points
 from partlib.parts.snow import Snow, winnow

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from partlib.arrays import Floats, Gray, Ints
+from partlib.arrays import Bools, Floats, Gray, Ints
 from partlib.classifier import WindowClassifier
 from partlib.errors import PartlibError
 from partlib.estimator import Shapes, learned
@@ -16,12 +16,26 @@ from partlib.parts.points import cut_patches, fit_points, foerstner, interest_po
 from partlib.parts.snow import Snow
 from partlib.parts.vocabulary import (
     NO_PART,
+    Shifts,
     build_vocabulary,
     match_parts,
     patch_similarity,
     shifted_rows,
 )
-from partlib.search import Grid
+from partlib.search import Grid, Neighbourhood
+from partlib.progress import stop_if_abandoned
+
+
+class Points(NamedTuple):
+    """The interest points of one image, from left to right."""
+
+    places: Ints
+    strengths: Floats
+    patches: Gray
+
+    def above(self, threshold: float) -> "Points":
+        """Those that are stronger than `threshold`."""
+        return Points(*(column[self.strengths > threshold] for column in self))
 
 
 @dataclass(kw_only=True, eq=False)
@@ -30,12 +44,16 @@ class PartClassifier(WindowClassifier):
 
     derivative_sigma: float = 1.0
     integration_sigma: float = 3.0
+    box: bool = False
     roundness: float = 0.4
     spacing: int = 2
     relocate: bool = False
+    significance: float = 1.0
+    relative_strength: bool = False
     patches_per_image: float = 8.0
     patch_size: int = 13
     max_shift: int = 2
+    shifts: Shifts = "overlap"
     cluster_threshold: float = 0.80
     min_cluster_size: int = 1
     match_fraction: float = 0.5
@@ -49,13 +67,16 @@ class PartClassifier(WindowClassifier):
     training_images: int | None = None
     order: Literal["shuffled", "negatives first", "positives first"] = "shuffled"
     snow: Snow = field(default_factory=Snow)
+    seen_parts_only: bool = True
+    fixed_neighbourhood: bool = True
 
     strength_threshold_: float = learned()
     patches_: Gray = learned()
     sizes_: Ints = learned()
+    searched_: Bools = learned()
     snow_: Snow = learned()
 
-    adjustable: ClassVar[tuple[str, ...]] = ("step", "match_fraction", "match_threshold")
+    adjustable: ClassVar = ("step", "match_fraction", "match_threshold", "fixed_neighbourhood")
 
     def split(self, positive_count: int, negative_count: int) -> tuple[Ints, Ints, Ints]:
         """The seed's draw: vocabulary positives, vocabulary negatives, and the training order.
@@ -78,56 +99,62 @@ class PartClassifier(WindowClassifier):
     def _fit(self, positives: Gray, negatives: Gray) -> None:
         crops = np.concatenate([positives, negatives])
         samples, extras, training = self.split(len(positives), len(negatives))
-        self.fit_vocabulary(crops[samples], crops[extras])
-        examples = [window_features(self.find_parts(crop), self.bins) for crop in crops[training]]
-        self.snow_ = replace(self.snow).fit(examples, training < len(positives))
+        self.fit_vocabulary(*([*map(self.find_points, crops[some])] for some in (samples, extras)))
+        self.fit_snow([*map(self.find_parts, crops[training])], training < len(positives))
 
-    def fit_vocabulary(self, samples: Gray, extras: Gray) -> None:
-        """Set the least strength by the positive `samples`, then make parts of all the crops."""
-        strengths = np.sort(np.concatenate([self.points(crop, 0.0)[1] for crop in samples]))
-        wanted = round(self.patches_per_image * len(samples))
-        self.strength_threshold_ = float(
-            np.r_[strengths[:1] / 2, strengths, 0][max(len(strengths) - wanted, 0)]
-        )
-        patches = np.concatenate([self.find_patches(crop)[1] for crop in [*samples, *extras]])
-        if len(patches) < max(2, self.min_cluster_size):
+    def fit_vocabulary(self, samples: list[Points], extras: list[Points]) -> None:
+        """Set the least strength by the positive `samples`, then make parts of all the patches."""
+        strongest_first = -np.sort(-np.concatenate([each.strengths for each in samples]))
+        if len(strongest_first) < max(2, self.min_cluster_size):
             raise PartlibError("the positive crops have too few interest points to make parts from")
-        similarity = patch_similarity(patches, patches, self.max_shift)
-        members, self.sizes_ = build_vocabulary(
-            similarity, self.cluster_threshold, self.min_cluster_size
-        )
-        self.patches_ = patches[members]
+        too_weak = strongest_first[round(self.patches_per_image * len(samples)) :]
+        least = self.strength_threshold_ = float(np.r_[too_weak, strongest_first[-1] / 2][0])
+        patches = np.concatenate([each.above(least).patches for each in samples + extras])
+        similarity = patch_similarity(patches, patches, self.max_shift, self.shifts)
+        members, sizes = build_vocabulary(similarity, self.cluster_threshold, self.min_cluster_size)
+        self.patches_, self.sizes_, self.searched_ = patches[members], sizes, sizes > 0
 
-    def points(self, image: Gray, threshold: float) -> tuple[Ints, Floats]:
-        """The `x, y` and the strength of a prepared image's interest points, left to right."""
-        scales, margin = (self.derivative_sigma, self.integration_sigma), self.patch_size // 2
+    def fit_snow(self, parts: list[Ints], labels: Bools) -> None:
+        """Learn from the parts of each training crop."""
+        self.snow_ = replace(self.snow).fit([window_features(p, self.bins) for p in parts], labels)
+        seen = np.concatenate(parts)[:, 2]
+        if self.seen_parts_only and len(seen):
+            self.searched_ = np.isin(np.arange(len(self.sizes_)), seen)
+            vars(self).pop("_shifted_", None)
+
+    def find_points(self, image: Gray, threshold: float = 0.0) -> Points:
+        """The interest points of a prepared image, with the patch around each."""
+        stop_if_abandoned()
+        scales = self.derivative_sigma, self.integration_sigma, self.box
         strength, roundness = foerstner(image, *scales)
-        points = interest_points(
-            strength * (roundness > self.roundness), threshold, self.spacing, margin
-        )
-        strengths = strength[points[:, 1], points[:, 0]]
-        if self.relocate:
-            places = np.rint(fit_points(image, points, *scales)[0])
-            points = places.clip(margin, np.array(image.T.shape) - 1 - margin).astype(int)
-        order = np.lexsort(points.T[::-1])
-        return points[order], strengths[order]
-
-    def find_patches(self, image: Gray) -> tuple[Ints, Gray]:
-        """The interest points of a prepared image, and the patch around each."""
-        points = self.points(image, self.strength_threshold_)[0]
-        return points, cut_patches(image, points, self.patch_size)
+        strength *= roundness > self.roundness
+        if self.relative_strength:
+            strength /= strength.mean() + 1e-12
+        margin = self.patch_size // 2
+        places = interest_points(strength, threshold, self.spacing, margin)
+        strengths = strength[places[:, 1], places[:, 0]]
+        if self.relocate or self.significance > 1:
+            fitted, circularity = fit_points(image, places, *scales)
+            strengths *= np.maximum(circularity, 1 / circularity) >= self.significance
+            inside = np.rint(fitted).clip(margin, np.array(image.T.shape) - 1 - margin).astype(int)
+            places = inside if self.relocate else places
+        order = np.lexsort(places.T[::-1])
+        patches = cut_patches(image, places[order], self._cut_size)
+        return Points(places[order], strengths[order], patches).above(threshold)
 
     def find_parts(self, image: Gray) -> Ints:
         """Rows of `x, y, part` for the interest points that match a part, left to right."""
-        points, patches = self.find_patches(image)
+        places, _, patches = self.find_points(image, self.strength_threshold_)
         batches = np.array_split(patches, len(patches) // 512 + 1)  # to bound memory
-        parts = np.concatenate([self.match(batch) for batch in batches])
-        return np.column_stack([points, parts])[parts != NO_PART]
+        rule = self._shifted_, self.max_shift, self.shifts
+        parts = np.concatenate([self.match(patch_similarity(batch, *rule)) for batch in batches])
+        return np.column_stack([places, parts])[parts != NO_PART]
 
-    def match(self, patches: Gray) -> Ints:
-        """The part that each patch counts as, or `NO_PART`."""
-        similarity = patch_similarity(patches, self._shifted_, self.max_shift)
-        return match_parts(similarity, self.sizes_, self.match_fraction, self.match_threshold)
+    def match(self, similarity: Floats) -> Ints:
+        """Each patch's part or `NO_PART`, from its similarity to the `searched_` parts' patches."""
+        sizes, numbers = self.sizes_[self.searched_], np.flatnonzero(self.searched_)
+        best = match_parts(similarity, sizes, self.match_fraction, self.match_threshold)
+        return np.where(best == NO_PART, NO_PART, numbers[best])
 
     def part_map(self, parts: Ints, grid: Grid) -> PartMap:
         """The activation map of parts that are already found."""
@@ -146,9 +173,21 @@ class PartClassifier(WindowClassifier):
         """How far inside a window's edge a part's centre must be."""
         return self.patch_size // 2 if self.whole_patch else 0
 
+    @property
+    def neighbourhood(self) -> Neighbourhood:
+        own, (height, width) = Neighbourhood(), self.window_
+        fixed = Neighbourhood(own.width * width, own.height * height, in_pixels=True)
+        return fixed if self.fixed_neighbourhood else own
+
+    @property
+    def _cut_size(self) -> int:
+        return self.patch_size + 2 * self.max_shift * (self.shifts == "surroundings")
+
     @cached_property
     def _shifted_(self) -> list[Floats]:
-        return shifted_rows(self.patches_, self.max_shift)
+        patches = self.patches_[self.searched_.repeat(self.sizes_)]
+        return shifted_rows(patches, self.max_shift, self.shifts)
 
     def shapes(self) -> Shapes:
-        return {"sizes_": (-1,), "patches_": (self.sizes_.sum(), self.patch_size, self.patch_size)}
+        parts, side = (len(self.sizes_),), self._cut_size
+        return {"sizes_": parts, "searched_": parts, "patches_": (self.sizes_.sum(), side, side)}

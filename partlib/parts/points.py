@@ -3,11 +3,11 @@
 import numpy as np
 import scipy
 
-from partlib.arrays import Bools, Floats, Gray, Ints
+from partlib.arrays import Floats, Gray, Ints
 
 
 def foerstner(
-    image: Gray, derivative_sigma: float = 1.0, integration_sigma: float = 3.0
+    image: Gray, derivative_sigma: float = 1.0, integration_sigma: float = 3.0, box: bool = False
 ) -> tuple[Floats, Floats]:
     """How strongly, and how evenly in all directions, the image changes around each pixel.
 
@@ -18,6 +18,8 @@ def foerstner(
         The scale of the gradient, in pixels.
     integration_sigma : float
         The scale over which the gradient's products are averaged into the structure tensor `M`.
+    box : bool
+        Whether that average is over a square, as Förstner published it, or under a Gaussian.
 
     Returns
     -------
@@ -27,7 +29,7 @@ def foerstner(
         `4 det M / (trace M)²`: 0 along a straight edge, and 1 where no direction stands out.
     """
     gx, gy = _gradient(image, derivative_sigma)
-    xx, xy, yy = (_gaussian(product, integration_sigma) for product in (gx * gx, gx * gy, gy * gy))
+    xx, xy, yy = (_average(g, integration_sigma, box) for g in (gx * gx, gx * gy, gy * gy))
     determinant, trace = xx * yy - xy * xy, xx + yy + 1e-12
     return determinant / trace, 4 * determinant / trace**2
 
@@ -67,8 +69,12 @@ def interest_points(strength: Floats, threshold: float, spacing: int = 2, margin
 
 
 def fit_points(
-    image: Gray, points: Ints, derivative_sigma: float = 1.0, integration_sigma: float = 3.0
-) -> tuple[Floats, Bools]:
+    image: Gray,
+    points: Ints,
+    derivative_sigma: float = 1.0,
+    integration_sigma: float = 3.0,
+    box: bool = False,
+) -> tuple[Floats, Floats]:
     """Where exactly each point lies, and of which kind it is (Fig. 1).
 
     Edges run across the gradients and meet at an intersection. Lines along the gradients meet
@@ -78,25 +84,25 @@ def fit_points(
     -------
     places : (n, 2) array
         `x, y`, between pixels.
-    is_circle : (n,) array of bool
+    circularity : (n,) array
+        The intersection's residual over the circle's: above 1 for a circle.
     """
     radius = int(3 * integration_sigma + 0.5)
-    offsets = np.mgrid[-radius : radius + 1, -radius : radius + 1][::-1].reshape(2, -1).T
-    root_weight = np.exp(-(offsets**2).sum(axis=1) / (4 * integration_sigma**2))
+    weights = _average(np.pad([[1.0]], radius), integration_sigma, box)
+    offsets = np.argwhere(weights.T > 1e-9) - radius
     cols, rows = (points[:, None] + offsets + radius).transpose(2, 0, 1)
-    gx, gy = (
-        np.pad(g, radius)[rows, cols] * root_weight for g in _gradient(image, derivative_sigma)
-    )
+    gx, gy = (np.pad(g, radius)[rows, cols] for g in _gradient(image, derivative_sigma))
     normals = np.stack([np.dstack([gx, gy]), np.dstack([-gy, gx])])  # of both kinds of line
-    distances = (normals * offsets).sum(axis=-1, keepdims=True)
-    shifts = np.linalg.pinv(normals) @ distances
-    to_edges, to_radii = ((normals @ shifts - distances) ** 2).sum(axis=(2, 3))
-    is_circle = to_radii < to_edges
-    return points + np.where(is_circle[:, None], shifts[1, ..., 0], shifts[0, ..., 0]), is_circle
+    normals = normals * np.sqrt(weights[weights > 1e-9])[:, None]
+    distances = np.vecdot(normals, offsets)[..., None]
+    shifts = np.linalg.pinv(normals.mT @ normals) @ (normals.mT @ distances)
+    to_edges, to_radii = ((normals @ shifts - distances) ** 2).sum(axis=(2, 3)) + 1e-12
+    shift = np.where((to_radii < to_edges)[:, None], shifts[1, ..., 0], shifts[0, ..., 0])
+    return points + shift, to_edges / to_radii
 
 
 def cut_patches(image: Gray, points: Ints, size: int = 13) -> Gray:
-    """The square of pixels around each point.
+    """The square of pixels around each point. Outside the image, its edge is repeated.
 
     Returns
     -------
@@ -108,12 +114,18 @@ def cut_patches(image: Gray, points: Ints, size: int = 13) -> Gray:
     [[[2, 3, 4], [7, 8, 9], [12, 13, 14]]]
     """
     dy, dx = np.indices((size, size)) - size // 2
-    return image[points[:, 1, None, None] + dy, points[:, 0, None, None] + dx]
+    places = points[:, 1, None, None] + dy, points[:, 0, None, None] + dx
+    return image.take(np.ravel_multi_index(places, image.shape, mode="clip"))
 
 
 def _gradient(image: Gray, sigma: float) -> tuple[Floats, Floats]:
     pixels = image.astype(np.float32)
     return _gaussian(pixels, sigma, order=(0, 1)), _gaussian(pixels, sigma, order=(1, 0))
+
+
+def _average(values: Floats, sigma: float, box: bool) -> Floats:
+    side = 2 * int(sigma * 3**0.5) + 1  # of a square that has about the same variance
+    return scipy.ndimage.uniform_filter(values, side) if box else _gaussian(values, sigma)
 
 
 def _gaussian(values: Floats, sigma: float, order: tuple[int, int] = (0, 0)) -> Floats:

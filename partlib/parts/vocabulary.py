@@ -2,6 +2,7 @@
 
 import math
 from itertools import product
+from typing import Literal
 
 import numpy as np
 import scipy
@@ -12,19 +13,28 @@ from partlib.correlation import unit_rows
 NO_PART = -1
 
 
-def shifted_rows(patches: Gray, max_shift: int = 2) -> list[Floats]:
-    """For each shift, `unit_rows` of the pixels that stay inside the patch.
+Shifts = Literal["overlap", "zeros", "surroundings"]
+
+
+def shifted_rows(patches: Gray, max_shift: int = 2, shifts: Shifts = "overlap") -> list[Floats]:
+    """For each shift, the normalized pixels of each patch that take part in the comparison.
 
     Values are rounded to 1/4096. Sums of their products are then exact in any order, so every
     computer finds the same parts.
     """
     size, steps = patches.shape[1], range(-max_shift, max_shift + 1)
     spans = [slice(max(step, 0), size + min(step, 0)) for step in steps]
-    shifted = (unit_rows(patches[:, rows, cols]) for rows, cols in product(spans, spans))
-    return [np.rint(4096 * rows).astype(np.float32) / 4096 for rows in shifted]
+    if shifts == "surroundings":
+        spans = [slice(max_shift + step, size - max_shift + step) for step in steps]
+    pixels = unit_rows(patches).reshape(patches.shape) if shifts == "zeros" else patches
+    pieces = (pixels[:, rows, cols] for rows, cols in product(spans, spans))
+    flat = (np.hstack(p.swapaxes(0, 1)) if shifts == "zeros" else unit_rows(p) for p in pieces)
+    return [np.rint(4096 * rows).astype(np.float32) / 4096 for rows in flat]
 
 
-def patch_similarity(queries: Gray, references: Gray | list[Floats], max_shift: int = 2) -> Floats:
+def patch_similarity(
+    queries: Gray, references: Gray | list[Floats], max_shift: int = 2, shifts: Shifts = "overlap"
+) -> Floats:
     """The best normalized correlation of two patches when one is shifted a little (§2.1).
 
     Parameters
@@ -33,7 +43,11 @@ def patch_similarity(queries: Gray, references: Gray | list[Floats], max_shift: 
     references : (n, size, size) array
         Or their `shifted_rows`, to save computing those for every image.
     max_shift : int
-        In pixels, each way. Only the pixels that still overlap are compared.
+        In pixels, each way.
+    shifts : {"overlap", "zeros", "surroundings"}
+        What becomes of the edge that a shift uncovers. It is left out; or each patch is
+        normalized whole and the edge is 0; or the patches come with a rim of `max_shift` pixels
+        from their images, which fills it.
 
     Returns
     -------
@@ -46,10 +60,13 @@ def patch_similarity(queries: Gray, references: Gray | list[Floats], max_shift: 
     >>> patch_similarity(image[None, :, :13], image[None, :, 2:] / 3 + 50).round(3)
     array([[1.]], dtype=float32)
     """
-    theirs = references if isinstance(references, list) else shifted_rows(references, max_shift)
-    best = np.full((len(queries), len(theirs[0])), -1, np.float32)
-    # A query that moves one way overlaps the reference that moves the other way.
-    for q, p in zip(shifted_rows(queries, max_shift), reversed(theirs), strict=True):
+    if not isinstance(references, list):
+        references = shifted_rows(references, max_shift, shifts)
+    # The reference stays where it is, or else is cut to the part that the moved query overlaps.
+    unmoved = [references[len(references) // 2]] * len(references)
+    facing = unmoved if shifts == "surroundings" else references[::-1]
+    best = np.full((len(queries), len(facing[0])), -1, np.float32)
+    for q, p in zip(shifted_rows(queries, max_shift, shifts), facing, strict=True):
         np.maximum(best, q @ p.T, out=best)
     return np.minimum(best, 1)
 

@@ -165,9 +165,7 @@ def pyramid(
         if height * scale + 0.5 < tall or width * scale + 0.5 < wide:
             if power > first:
                 return
-            scale = (
-                highest  # the smallest object fits, though the nearest power misses it
-            )
+            scale = highest  # the smallest object fits, though the nearest power misses it
         if image.size * scale * scale > MAX_LEVEL_PIXELS:
             raise PartlibError(
                 f"objects this small need the image enlarged {scale:.3g} times, past the limit of "

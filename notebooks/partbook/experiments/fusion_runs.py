@@ -18,9 +18,9 @@ from partlib.classifiers.fusion import FusionClassifier
 from partlib.classifiers.ica.basis import principal_components, unit_rows
 from partlib.classifiers.ica.classifier import IcaClassifier
 from partlib.classifiers.ica.correlation import Correlator
-from partlib.classifiers.protocol import Classifier
+from partlib.classifier import Classifier
 from partlib.classifiers.signed import SignedClassifier
-from partlib.datasets.benchmark import Benchmark
+from partlib.datasets import Benchmark
 from partlib.detector import Detector
 from partlib.evaluation.criteria import Ellipse
 from partlib.evaluation.curves import Curve

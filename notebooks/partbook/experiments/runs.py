@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from partlib.arrays import Gray
 from partlib.boxes import Detections
-from partlib.classifiers.protocol import Classifier
-from partlib.datasets.benchmark import Benchmark
+from partlib.classifier import Classifier
+from partlib.datasets import Benchmark
 from partlib.datasets.uiuc import training_crops
 from partlib.detector import Detector, Search
 from partlib.evaluation.matching import Evaluation

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from threadpoolctl import threadpool_limits
 
 from partbook.experiments.peer import HogPeer
-from partlib.datasets.benchmark import Benchmark
+from partlib.datasets import Benchmark
 from partlib.detector import Detector
 
 _LONG_ENOUGH = 1.5  # seconds in all, after which a slow detector gets no further round

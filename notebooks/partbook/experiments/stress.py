@@ -10,7 +10,7 @@ from partlib.arrays import Floats, Gray
 from partlib.base import wear
 from partlib.boxes import centres, iou, sizes
 from partlib.classifiers.cascade.practice import worn
-from partlib.datasets.benchmark import Benchmark
+from partlib.datasets import Benchmark
 from partlib.datasets.validation import hold_out
 from partlib.evaluation.criteria import Overlap
 from partlib.scenes import Scene

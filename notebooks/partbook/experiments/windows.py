@@ -21,7 +21,7 @@ from partbook.experiments.bootstrap import Estimate, Unit, from_weighted, image_
 from partbook.published.papers import with_part_ratios
 from partlib.arrays import Gray, Ints
 from partlib.classifiers.parts.classifier import PartClassifier
-from partlib.datasets.benchmark import Benchmark
+from partlib.datasets import Benchmark
 from partlib.datasets.uiuc import training_crops
 from partlib.detector import Detector
 from partlib.evaluation.criteria import UNACCEPTED
