@@ -105,13 +105,15 @@ class PartClassifier(WindowClassifier):
     def fit_vocabulary(self, samples: list[Points], extras: list[Points]) -> None:
         """Set the least strength by the positive `samples`, then make parts of all the patches."""
         strongest_first = -np.sort(-np.concatenate([each.strengths for each in samples]))
-        if len(strongest_first) < max(2, self.min_cluster_size):
+        if len(strongest_first) < 2:
             raise PartlibError("the positive crops have too few interest points to make parts from")
         too_weak = strongest_first[round(self.patches_per_image * len(samples)) :]
         least = self.strength_threshold_ = float(np.r_[too_weak, strongest_first[-1] / 2][0])
         patches = np.concatenate([each.above(least).patches for each in samples + extras])
         similarity = patch_similarity(patches, patches, self.max_shift, self.shifts)
         members, sizes = build_vocabulary(similarity, self.cluster_threshold, self.min_cluster_size)
+        if len(sizes) == 0:
+            raise PartlibError(f"no part has {self.min_cluster_size} patches or more")
         self.patches_, self.sizes_, self.searched_ = patches[members], sizes, sizes > 0
 
     def fit_snow(self, parts: list[Ints], labels: Bools) -> None:

@@ -121,7 +121,8 @@ class Snow(Estimator):
 
     def sums(self, examples: Sequence[Ints]) -> Floats:
         """Each target's total weight for each example, shape `(n, 2)`."""
-        return self.bias_ + [target_sums(each, self.features_, self.weights_) for each in examples]
+        learnt = self.features_, self.weights_
+        return self.bias_ + [target_sums(np.asarray(each, np.int64), *learnt) for each in examples]
 
     def activations(self, sums: Floats) -> Floats:
         """How far "yes" is past its threshold where it beats "no", and else `REJECTED`.

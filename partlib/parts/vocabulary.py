@@ -26,9 +26,12 @@ def shifted_rows(patches: Gray, max_shift: int = 2, shifts: Shifts = "overlap") 
     spans = [slice(max(step, 0), size + min(step, 0)) for step in steps]
     if shifts == "surroundings":
         spans = [slice(max_shift + step, size - max_shift + step) for step in steps]
-    pixels = unit_rows(patches).reshape(patches.shape) if shifts == "zeros" else patches
-    pieces = (pixels[:, rows, cols] for rows, cols in product(spans, spans))
-    flat = (np.hstack(p.swapaxes(0, 1)) if shifts == "zeros" else unit_rows(p) for p in pieces)
+    moves = [np.s_[:, rows, cols] for rows, cols in product(spans, spans)]
+    if shifts == "zeros":
+        whole = unit_rows(patches).reshape(patches.shape)
+        flat = [np.hstack(whole[move].swapaxes(0, 1)) for move in moves]
+    else:
+        flat = [unit_rows(patches[move]) for move in moves]
     return [np.rint(4096 * rows).astype(np.float32) / 4096 for rows in flat]
 
 

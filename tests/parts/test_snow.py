@@ -10,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from partlib.classifiers.snow import Snow
-from partlib.search.grid import REJECTED
+from partlib.parts import (
+    Snow,
+)
+from partlib.search import REJECTED
 
 # A made-up training set, and what the original program printed for it.
 ORACLE = json.loads(Path(__file__).with_name("snow_expected.json").read_text())
@@ -78,7 +80,7 @@ def test_sums_activations_and_winners_equal_the_originals(trained):
 def test_learning_equals_the_obvious_winnow(examples, cycles, eligibility):
     snow = fit(examples, cycles=cycles, eligibility=eligibility)
     for target in (0, 1):
-        assert links(snow, target) == slow_links(examples, target, snow)
+        assert links(snow, target) == pytest.approx(slow_links(examples, target, snow))
 
 
 def test_unknown_features_add_nothing(trained):

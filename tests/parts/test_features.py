@@ -6,28 +6,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from partlib.classifiers.parts.features import (
+from partlib.parts import (
     NO_RELATION,
-    Feature,
-    Relations,
     decode_feature,
+    relation,
     window_features,
 )
-
-WINDOW = 40, 100
-TABLE = Relations().table(WINDOW)
 
 part_lists = st.lists(
     st.tuples(st.integers(0, 99), st.integers(0, 39), st.sampled_from([0, 1, 2, 399])), max_size=12
 ).map(lambda rows: np.array(sorted(rows), np.int64).reshape(-1, 3))
 
 
-def decoded(parts, table=TABLE):
-    return [decode_feature(each) for each in window_features(parts, table)]
+def decoded(parts, bins=(17.0, 5, 4)):
+    return [decode_feature(each) for each in window_features(parts, bins)]
 
 
 def test_there_are_twenty_relations():
-    assert np.unique(Relations().table((100, 100))).tolist() == list(range(20))
+    assert {relation(dx, dy) for dx in range(100) for dy in range(-99, 100)} == set(range(20))
 
 
 @pytest.mark.parametrize(
@@ -47,16 +43,16 @@ def test_there_are_twenty_relations():
     ],
 )
 def test_bins_of_distance_and_direction(dx, dy, distance, direction):
-    assert divmod(TABLE[40 + dy, dx], 4) == (distance, direction)
+    assert divmod(relation(dx, dy), 4) == (distance, direction)
 
 
 @given(part_lists)
 def test_features_are_the_numbered_parts_and_pairs(parts):
     things = Counter((part, part, NO_RELATION) for _, _, part in parts)
     things.update(
-        (a[2], b[2], TABLE[40 + b[1] - a[1], b[0] - a[0]]) for a, b in combinations(parts, 2)
+        (a[2], b[2], relation(b[0] - a[0], b[1] - a[1])) for a, b in combinations(parts, 2)
     )
-    expected = [Feature(*thing, n + 1) for thing, count in things.items() for n in range(count)]
+    expected = [(*thing, n + 1) for thing, count in things.items() for n in range(count)]
     assert decoded(parts) == sorted(expected)
 
 
@@ -70,7 +66,7 @@ def test_one_more_part_only_adds_features(parts):
     assert set(decoded(parts[1:])) < set(decoded(parts))
 
 
-@given(part_lists, st.sampled_from(["distance_bins", "direction_bins"]))
+@given(part_lists, st.sampled_from([(17.0, 0, 4), (17.0, 5, 0)]))
 def test_without_bins_only_the_parts_remain(parts, bins):
-    alone = [each for each in decoded(parts) if each.relation == NO_RELATION]
-    assert decoded(parts, Relations(**{bins: 0}).table(WINDOW)) == alone
+    alone = [each for each in decoded(parts) if each[2] == NO_RELATION]
+    assert decoded(parts, bins) == alone

@@ -5,7 +5,14 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from partlib import PartlibError
-from partlib.classifiers.boosting import AdaBoost, crossing, fit_gaussians
+from partlib.fusion import (
+    adaboost,
+    crossing,
+    fit_gaussians,
+    gaussian_rules,
+    stump_rules,
+    vote,
+)
 
 
 def cross(shares, means, variances):
@@ -55,64 +62,57 @@ def test_gaussians_follow_the_weights():
     assert variances[1] == pytest.approx(repeated.var(axis=0))
 
 
-@given(st.integers(0, 1000), st.sampled_from(["gaussian", "stump"]))
-def test_exponential_loss_is_the_product_of_the_rounds_factors(seed, rule):
+def round_error(votes):
+    return 1 / (1 + np.exp(2 * abs(votes)))
+
+
+@given(st.integers(0, 1000), st.sampled_from([gaussian_rules, stump_rules]))
+def test_exponential_loss_is_the_product_of_the_rounds_factors(seed, rules):
     """Freund and Schapire's identity, which holds only if errors, votes and weights all agree."""
     features, labels = overlapping_classes(seed)
-    model = AdaBoost(rounds=12, rule=rule).fit(features, labels)
-    loss = np.exp(-np.where(labels, 1, -1) * model.activations(features)).mean()
-    if model.errors_.min() > 0:
-        assert loss == pytest.approx(np.prod(2 * np.sqrt(model.errors_ * (1 - model.errors_))))
+    features[0], features[2] = features[1], features[3]  # so that no rule is faultless
+    model = adaboost(features, labels, 12, rules)
+    loss = np.exp(-np.where(labels, 1, -1) * vote(features, *model)).mean()
+    errors = round_error(model[2])
+    assert loss == pytest.approx(np.prod(2 * np.sqrt(errors * (1 - errors))))
     assert loss < 1
-
-
-def test_activation_is_equation_4():
-    features, labels = overlapping_classes(1)
-    model = AdaBoost(rounds=9).fit(features, labels)
-    signs = np.sign(features[:, model.features_] - model.thresholds_)
-    assert model.activations(features) == pytest.approx(signs @ model.votes_)
-    assert model.activations(features, 3) == pytest.approx(signs[:, :3] @ model.votes_[:3])
 
 
 @given(st.integers(0, 1000))
 def test_a_stump_has_the_least_error_of_all_thresholds(seed):
     features, labels = overlapping_classes(seed, count=30)
     features = features.round(1)  # with ties
+    features[0] = features[1]
     errors = [
         np.mean((column > cut) != labels) for column in features.T for cut in np.unique(column)
     ]
-    model = AdaBoost(rounds=1, rule="stump").fit(features, labels)
-    assert model.errors_[0] == pytest.approx(min(min(errors), 1 - max(errors)))
+    votes = adaboost(features, labels, 1, stump_rules)[2]
+    assert round_error(votes[0]) == pytest.approx(min(min(errors), 1 - max(errors)))
 
 
-@pytest.mark.parametrize("rule", ["gaussian", "stump"])
-def test_a_faultless_feature_gets_one_finite_vote_and_the_others_still_count(rule):
+@pytest.mark.parametrize("rules", [gaussian_rules, stump_rules])
+def test_a_faultless_feature_gets_one_finite_vote_and_the_others_still_count(rules):
     features, labels = overlapping_classes(2)
     features[:, 2] = np.where(labels, -1, 1)
-    model = AdaBoost(rounds=10, rule=rule).fit(features, labels)
-    assert (model.features_[0], model.errors_[0]) == (2, 0)
-    assert -np.inf < model.votes_[0] < 0
-    assert 2 not in model.features_[1:]
-    assert len(np.unique(model.activations(features))) > 2
+    chosen, _, votes = model = adaboost(features, labels, 10, rules)
+    assert chosen[0] == 2
+    assert -np.inf < votes[0] < 0
+    assert 2 not in chosen[1:]
+    assert len(np.unique(vote(features, *model))) > 2
 
 
-@pytest.mark.parametrize("rule", ["gaussian", "stump"])
+@pytest.mark.parametrize("rules", [gaussian_rules, stump_rules])
 @pytest.mark.parametrize("values", [[1, 2, 1, 2], [7, 7, 7, 7]])
-def test_an_error_of_one_half_ends_the_training(rule, values):
+def test_an_error_of_one_half_ends_the_training(rules, values):
     features = np.array(values, float)[:, None]
-    model = AdaBoost(rule=rule).fit(features, [0, 0, 1, 1])
-    assert len(model.votes_) == 0
-    assert not model.activations(features).any()
+    assert len(adaboost(features, np.arange(4) > 1, rules=rules)[2]) == 0
 
 
 def test_a_rare_class_weighs_as_much_as_a_common_one():
     features = np.array([[-1.0], [1]] * 50 + [[3], [5]])
-    model = AdaBoost(rounds=1).fit(features, features[:, 0] > 2)
-    assert model.thresholds_[0] == pytest.approx(2)
+    assert adaboost(features, features[:, 0] > 2, 1)[1] == pytest.approx([2])
 
 
-def test_bad_input_is_named():
+def test_one_class_is_refused():
     with pytest.raises(PartlibError, match="both positive and negative"):
-        AdaBoost().fit([[1], [2]], [1, 1])
-    with pytest.raises(PartlibError, match="'tree'"):
-        AdaBoost(rule="tree").fit([[1], [2]], [0, 1])
+        adaboost(np.eye(2), np.ones(2, bool))

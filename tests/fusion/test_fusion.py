@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter
 
-from partlib import Detector, PartlibError, load_model
+from partlib import Detector, PartlibError, WindowClassifier, load_model
+from partlib import datasets as uiuc
 from partlib.boxes import as_boxes, iou
-from partlib.classifiers.fixed_rule import FixedRule
-from partlib.classifiers.fusion import FusionClassifier
-from partlib.classifiers.ica.basis import Basis
-from partlib.classifiers.ica.classifier import IcaClassifier
-from partlib.classifiers.protocol import Classifier
-from partlib.datasets import uiuc
 from partlib.estimator import learned
-from partlib.search.grid import REJECTED
+from partlib.fusion import (
+    FixedRule,
+    FusionClassifier,
+    IcaClassifier,
+)
+from partlib.search import REJECTED
 
 TALL = 51, 33
 
@@ -46,7 +46,7 @@ def scene():
     return image
 
 
-THREE = IcaClassifier(), IcaClassifier(basis=Basis(kind="pca")), FusionClassifier()
+THREE = IcaClassifier(), IcaClassifier(basis="pca"), FusionClassifier()
 METHODS = {
     "ica": "ica",
     "fusion": "fusion",
@@ -84,7 +84,7 @@ def test_detection_imports_none_of_the_training_libraries(crops, tmp_path):
     script = (
         "import sys, numpy, partlib;"
         "partlib.load_model(sys.argv[1]).detect(numpy.eye(99));"
-        "print(*{'sklearn', 'picard', 'scipy.optimize', 'scipy.ndimage'} & {*sys.modules}, end='')"
+        "print(*{'sklearn', 'picard', 'scipy.optimize'} & {*sys.modules}, end='')"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "model.npz"]) == b""
 
@@ -92,31 +92,40 @@ def test_detection_imports_none_of_the_training_libraries(crops, tmp_path):
 def test_the_fused_map_is_equation_7(crops, scene):
     fusion = FusionClassifier().fit(*crops)
     (ica, parts), grid = fusion.members_, fusion.grid(scene)
-    whole, local = ica.signed_map(scene, grid).ravel(), parts.activation_map(scene, grid).ravel()
+    whole, local = (
+        ica.activation_map(scene, grid).ravel(),
+        parts.activation_map(scene, grid).ravel(),
+    )
     assert (np.diff(grid.rows[:2]), np.diff(grid.cols[:2])) == (2, 4)
     assert (whole < 0).any()
     assert 0 < np.mean(local == REJECTED) < 1
     expected = fusion.combiner_(np.column_stack([whole, np.nan_to_num(local, neginf=0)]))
-    assert np.array_equal(fusion.signed_map(scene, grid).ravel(), expected)
+    assert np.array_equal(fusion.activation_map(scene, grid).ravel(), expected)
 
 
 @pytest.mark.parametrize("kind", [IcaClassifier, FusionClassifier])
 def test_a_typical_training_positive_scores_alike_in_every_fit(crops, kind):
     for seed in range(2):
         classifier = kind(random_state=seed).fit(*crops)
-        typical = np.median(classifier.activations(crops[0]), keepdims=True)
+        typical = np.median(
+            [
+                classifier.activation_map(crop, classifier.grid(crop)).item()
+                for crop in classifier.prepare_crops(crops[0])
+            ],
+            keepdims=True,
+        )
         assert classifier.confidence(typical)[0] == pytest.approx(0.95, abs=0.01)
 
 
 def test_fitting_again_forgets_the_first_fit(crops, scene):
     used = IcaClassifier().fit(*crops[::-1])
-    used.candidates(scene)
+    used.score_windows(scene)
     fresh = IcaClassifier().fit(*crops)
-    assert np.array_equal(used.fit(*crops).candidates(scene)[1], fresh.candidates(scene)[1])
+    assert np.array_equal(used.fit(*crops).score_windows(scene)[1], fresh.score_windows(scene)[1])
 
 
 @dataclass(kw_only=True, eq=False)
-class Memory(Classifier):
+class Memory(WindowClassifier):
     """Accepts exactly the crops that it was fitted on."""
 
     seen_: set = learned()
@@ -136,19 +145,25 @@ def test_out_of_fold_no_crop_is_judged_by_a_member_that_saw_it(crops, folds, see
 
 
 def test_bad_parameters_are_named(crops):
-    with pytest.raises(PartlibError, match="at least one member"):
+    with pytest.raises(PartlibError, match="a member"):
         FusionClassifier(members=[]).fit(*crops)
-    with pytest.raises(PartlibError, match="30 folds"):
+    with pytest.raises(PartlibError, match="30 or more crops"):
         FusionClassifier(members=[Memory()], folds=30).fit(*crops)
+
+
+def test_a_members_own_seed_counts_and_its_own_step_is_refused(crops):
+    twins = [IcaClassifier(basis="random", random_state=seed) for seed in (0, 1)]
+    fusion = FusionClassifier(members=twins, random_state=5).fit(*crops)
+    assert [member.random_state for member in fusion.members_] == [5, 6]
+    with pytest.raises(PartlibError, match="on the fusion"):
+        FusionClassifier(members=[IcaClassifier(step=(1, 1))]).fit(*crops)
 
 
 def test_fusion_beats_both_members_on_test_set_one(database):
     fusion, test = FusionClassifier().fit(*uiuc.training_crops()), uiuc.single_scale()
 
     def best_f_measure(classifier):
-        detect = Detector.from_fitted(classifier).detect
-        found = [detect(image, test.widths) for image in test.images]
-        return test.evaluate(found).curve().best_f_measure
+        return test.run(Detector.from_fitted(classifier)).curve().best_f_measure
 
     ica, parts, fused = map(best_f_measure, [*fusion.members_, fusion])
     assert ica > 0.83

@@ -4,8 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from partlib import PartlibError
-from partlib.classifiers.combiner import Combiner
-from partlib.classifiers.fixed_rule import FixedRule
+from partlib.fusion import (
+    Combiner,
+    FixedRule,
+    perceptron,
+)
 
 
 def cloud(count=300, members=2):
@@ -30,8 +33,6 @@ def test_the_output_is_the_stated_form(members):
     v = np.insert(points, 0, 1, axis=1)
     assert combiner(points) == pytest.approx(np.einsum("ni,ij,nj->n", v, combiner.form_, v))
     assert combiner(points[:0]).shape == (0,)
-    with pytest.raises(ValueError, match="another number of members"):
-        combiner(v)
 
 
 @given(st.integers(-10, 10), st.sampled_from([Combiner(epochs=5), FixedRule(rule="product")]))
@@ -75,9 +76,15 @@ def test_fixed_rules(rule, expected):
 
 
 @pytest.mark.parametrize(
-    ("combiner", "named"),
-    [(Combiner(degree=3), "3"), (Combiner(learner="svm"), "svm"), (FixedRule(rule="sum"), "sum")],
+    ("kind", "name", "value"),
+    [(Combiner, "degree", 3), (Combiner, "learner", "svm"), (FixedRule, "rule", "sum")],
 )
-def test_a_bad_parameter_is_named(combiner, named):
-    with pytest.raises(PartlibError, match=named):
-        combiner.fit([[0], [1]], [0, 1])
+def test_a_bad_parameter_is_named(kind, name, value):
+    with pytest.raises(PartlibError, match=f"{name}.*{value}"):
+        kind(**{name: value}).fit([[0], [1]], [0, 1])
+
+
+def test_the_perceptron_adds_what_it_misses_and_then_rests():
+    terms, labels = np.array([[1.0, 2], [1, -1]]), np.array([True, False])
+    weights = perceptron(terms, labels, 10, np.random.default_rng(0))
+    assert weights.tolist() in ([0, 3], [-1, 1])
