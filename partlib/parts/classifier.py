@@ -63,6 +63,7 @@ class PartClassifier(WindowClassifier):
     direction_bins: int = 4
     whole_patch: bool = True
     vocabulary_images: int = 50
+    vocabulary_start: int | None = None
     vocabulary_negatives: int = 0
     training_images: int | None = None
     order: Literal["shuffled", "negatives first", "positives first"] = "shuffled"
@@ -86,7 +87,9 @@ class PartClassifier(WindowClassifier):
         rng = np.random.default_rng(self.random_state)
         objects = rng.permutation(positive_count)
         others = positive_count + rng.permutation(negative_count)
-        samples, objects = np.split(objects, [min(self.vocabulary_images, -(-positive_count // 3))])
+        count, start = min(self.vocabulary_images, -(-positive_count // 3)), self.vocabulary_start
+        samples = objects[:count] if start is None else np.arange(positive_count)[start:][:count]
+        objects = objects[~np.isin(objects, samples)]
         extras, others = np.split(others, [self.vocabulary_negatives])
         objects, others = objects[: self.training_images], others[: self.training_images]
         orders = {

@@ -9,7 +9,7 @@ from sklearn.svm import LinearSVC
 
 from partlib.arrays import Gray
 from partlib.boxes import Detections
-from partlib.search.suppression import Neighbourhood, suppress
+from partlib.search import Neighbourhood, suppress
 
 _TRIM = 2  # HOG's window must be a multiple of 8 wide, so it is columns 2 to 97 of a crop
 _GREEDY = Neighbourhood(width=0, height=0, overlap=0.4, veto=False)

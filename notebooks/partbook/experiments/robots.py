@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from partbook.experiments.stock import stock_photograph
 from partlib.arrays import Gray
-from partlib.base import wear
 from partlib.boxes import as_boxes, intersection
+from partlib.cascade import augmentation
 from partlib.scenes import Scene
 
 # Photographs that ship with scikit-image. No backdrop serves both training and testing.
@@ -67,7 +67,7 @@ def _scene(photograph: Gray, rng: np.random.Generator, fixed: bool) -> Scene:
         placed.append(box)
         objects += [box] * is_object
     softened = np.array(canvas.filter(ImageFilter.GaussianBlur(0.6)))
-    return Scene(wear.noise(softened, 3, rng), as_boxes(objects))
+    return Scene(augmentation.noise(softened, 3, rng), as_boxes(objects))
 
 
 def _figure(

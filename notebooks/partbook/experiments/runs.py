@@ -1,5 +1,6 @@
 """A detector on a test set, once or for each seed."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -11,7 +12,9 @@ from partlib.datasets.uiuc import training_crops
 from partlib.detector import Detector, Search
 from partlib.evaluation.matching import Evaluation
 
-SEEDS = range(5)
+_FIRST_SEED = int(os.environ.get("PARTLIB_FIRST_SEED", "1000"))
+SEEDS = range(_FIRST_SEED, _FIRST_SEED + 20)
+"""No choice in the book was made with these. Set the variable to see another twenty."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +67,3 @@ def run(detector: Detector, benchmark: Benchmark, search: Search = "suppression"
     """Search every image with no threshold, as a full curve needs."""
     found = (detector.detect(image, benchmark.widths, 0, search) for image in benchmark.images)
     return Run.of(benchmark, found)
-
-
-def run_all(
-    detectors: Iterable[Detector], benchmark: Benchmark, search: Search = "suppression"
-) -> list[Run]:
-    """`run` for each detector."""
-    return [run(detector, benchmark, search) for detector in detectors]

@@ -2,31 +2,41 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from io import BytesIO
 
 import numpy as np
+from PIL import Image
 
 from partbook.experiments.runs import Run
 from partlib.arrays import Floats, Gray
-from partlib.base import wear
 from partlib.boxes import centres, iou, sizes
-from partlib.classifiers.cascade.practice import worn
+from partlib.cascade import augmentation
+from partlib.cascade.augmentation import degrade
 from partlib.datasets import Benchmark
-from partlib.datasets.validation import hold_out
 from partlib.evaluation.criteria import Overlap
 from partlib.scenes import Scene
+from partlib.validation import hold_out
 
 Change = Callable[[Gray, Floats, np.random.Generator], Gray]
 
 CHANGES: dict[str, Change] = {
     "unchanged": lambda image, *_: image,
-    "gamma 0.4": lambda image, *_: wear.gamma(image, 0.4),
-    "gamma 2.5": lambda image, *_: wear.gamma(image, 2.5),
-    "contrast 15%": lambda image, *_: wear.contrast(image, 0.15),
-    "blur, σ 1.5 pixels": lambda image, *_: wear.blur(image, 1.5),
-    "noise, σ 20 levels": lambda image, _, rng: wear.noise(image, 20, rng),
-    "JPEG quality 10": lambda image, *_: wear.jpeg(image, 10),
-    "30% of each car hidden": lambda image, boxes, rng: wear.occlude(image, boxes, 0.3, rng),
+    "gamma 0.4": lambda image, *_: augmentation.gamma(image, 0.4),
+    "gamma 2.5": lambda image, *_: augmentation.gamma(image, 2.5),
+    "contrast 15%": lambda image, *_: augmentation.contrast(image, 0.15),
+    "blur, σ 1.5 pixels": lambda image, *_: augmentation.blur(image, 1.5),
+    "noise, σ 20 levels": lambda image, _, rng: augmentation.noise(image, 20, rng),
+    "JPEG quality 10": lambda image, *_: _jpeg(image, 10),
+    "30% of each car hidden": lambda image, boxes, rng: augmentation.occlude(
+        image, boxes, 0.3, rng
+    ),
 }
+
+
+def _jpeg(image: Gray, quality: int) -> Gray:
+    file = BytesIO()
+    Image.fromarray(image).save(file, "JPEG", quality=quality)
+    return np.array(Image.open(file))
 
 
 def changed_sets(benchmark: Benchmark) -> dict[str, Benchmark]:
@@ -59,7 +69,7 @@ def worn_validation(positives: Gray, negatives: Gray) -> tuple[Gray, Gray, Bench
     """As `hold_out`, with cars of many sizes and every scene given random defects."""
     kept_positives, kept_negatives, clean = hold_out(positives, negatives, 0, (0.9, 1.8), repeats=3)
     rng, window = np.random.default_rng(0), (positives.shape[1], positives.shape[2])
-    scenes = [worn(scene, window, rng) for scene in map(Scene, clean.images, clean.truth)]
+    scenes = [degrade(scene, window, rng) for scene in map(Scene, clean.images, clean.truth)]
     images, truth = [scene.image for scene in scenes], [scene.boxes for scene in scenes]
     validation = replace(clean, images=images, truth=truth, criterion=Overlap())
     return kept_positives, kept_negatives, validation

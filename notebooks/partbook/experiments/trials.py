@@ -1,7 +1,8 @@
 """Many variants of the 2004 detector, on work that is done once and passed on.
 
-Interest points depend only on the operator, so a `Survey` serves every seed. Variants of one seed
-mostly draw the same vocabulary patches, so `try_variants` compares those with the images once.
+Interest points depend only on the operator, so a `Survey` serves every seed. Variants
+and its seeds draw many of the same vocabulary patches, so `try_variants` compares each with the
+images once.
 """
 
 from collections.abc import Iterable, Mapping
@@ -18,7 +19,7 @@ from partlib.datasets import Benchmark
 from partlib.parts import NO_PART, PartMap, Points, patch_similarity, shifted_rows
 from partlib.search import Grid, eliminate, pyramid, suppress
 
-_BATCH = 512  # patches compared at a time, so that they stay in the processor's cache
+_BATCH = 2048  # patches compared at a time, to bound memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,13 @@ class Survey:
     benchmark: Benchmark | None = None
     positives: int = 0
     """Of crops, this many come first and show a car."""
+
+    def grids(self, classifier: PartClassifier) -> list[Grid]:
+        """The windows that a classifier visits in each crop or level."""
+        known = {
+            each: Grid.over(each, classifier.window_, classifier.step) for each in {*self.shapes}
+        }
+        return [known[shape] for shape in self.shapes]
 
 
 def survey_crops(classifier: PartClassifier, positives: Gray, negatives: Gray) -> Survey:
@@ -64,10 +72,8 @@ class Trial:
     @cached_property
     def maps(self) -> list[PartMap]:
         """The activation map of each crop or level."""
-        window, step = self.classifier.window_, self.classifier.step
-        grids = {shape: Grid.over(shape, window, step) for shape in set(self.survey.shapes)}
-        pairs = zip(self.parts, self.survey.shapes, strict=True)
-        return [self.classifier.part_map(parts, grids[shape]) for parts, shape in pairs]
+        pairs = zip(self.parts, self.survey.grids(self.classifier), strict=True)
+        return [self.classifier.part_map(parts, grid) for parts, grid in pairs]
 
     def run(self, search: str = "suppression") -> Run:
         """What `Detector.detect` finds in each image of the test set, with no threshold."""
@@ -92,57 +98,50 @@ class Trial:
 
 
 def try_variants(
-    variants: Mapping[str, PartClassifier], seed: int, crops: Survey, *test_sets: Survey
-) -> dict[str, list[Trial]]:
-    """Train each variant with one seed, and give its trial on the crops and on each test set.
+    variants: Mapping[str, PartClassifier], seeds: Iterable[int], crops: Survey, *test_sets: Survey
+) -> list[dict[str, list[Trial]]]:
+    """Train each variant with each seed, and try it on the crops and then on each test set.
 
     The variants must find and compare patches as the surveys' classifier does.
     """
-    fitted = {name: replace(each, random_state=seed) for name, each in variants.items()}
-    orders = {}
-    for name, classifier in fitted.items():
-        *sources, orders[name] = classifier.split(
-            crops.positives, len(crops.points) - crops.positives
-        )
-        classifier.window_ = crops.shapes[0]
+    seeds, counts = list(seeds), (crops.positives, len(crops.points) - crops.positives)
+    classifiers = [replace(each, random_state=seed) for each in variants.values() for seed in seeds]
+    for classifier in classifiers:
+        classifier.window_, sources = crops.shapes[0], classifier.split(*counts)[:2]
         classifier.fit_vocabulary(*([crops.points[n] for n in some] for some in sources))
-    on_crops, *on_tests = (_Comparison(each, fitted.values()) for each in (crops, *test_sets))
-    trials = {}
-    for name, classifier in fitted.items():
-        parts = on_crops.parts(classifier)
-        classifier.fit_snow([parts[n] for n in orders[name]], orders[name] < crops.positives)
-        trials[name] = [Trial(classifier, crops, parts)]
-        trials[name] += [
-            Trial(classifier, each.survey, each.parts(classifier)) for each in on_tests
-        ]
+    trials = [_match(classifiers, crops)]
+    for trial in trials[0]:
+        order = trial.classifier.split(*counts)[2]
+        trial.classifier.fit_snow([trial.parts[n] for n in order], order < crops.positives)
+    trials += [_match(classifiers, each) for each in test_sets]
+    starts = dict(zip(variants, range(0, len(classifiers), len(seeds)), strict=True))
+    return [{name: each[n : n + len(seeds)] for name, n in starts.items()} for each in trials]
+
+
+def _match(classifiers: list[PartClassifier], survey: Survey) -> list[Trial]:
+    """What each classifier's `find_parts` gives throughout a survey."""
+    searched = [each.patches_[each.searched_.repeat(each.sizes_)] for each in classifiers]
+    pool, columns = np.unique(np.concatenate(searched), axis=0, return_inverse=True)
+    own_columns = np.split(columns.ravel(), np.cumsum([*map(len, searched)])[:-1])
+    rule = classifiers[0].max_shift, classifiers[0].shifts
+    references = shifted_rows(pool, *rule)
+    places, strengths, patches = map(np.concatenate, zip(*survey.points, strict=True))
+    numbers = np.full((len(classifiers), len(places)), NO_PART, np.int16)
+    strong = np.flatnonzero(strengths > min(each.strength_threshold_ for each in classifiers))
+    for batch in np.array_split(strong, len(strong) // _BATCH + 1):
+        by_reference = patch_similarity(patches[batch], references, *rule).T.copy()
+        for classifier, own, found in zip(classifiers, own_columns, numbers, strict=True):
+            similarity = by_reference[own]
+            could_match = similarity.max(axis=0) > classifier.match_threshold
+            chosen = could_match & (strengths[batch] > classifier.strength_threshold_)
+            found[batch[chosen]] = classifier.match(similarity[:, chosen].T)
+    ends = np.cumsum([len(each.places) for each in survey.points])[:-1]
+    trials = []
+    for classifier, found in zip(classifiers, numbers, strict=True):
+        matched = np.flatnonzero(found != NO_PART)
+        parts = np.column_stack([places[matched], found[matched]])
+        trials.append(Trial(classifier, survey, np.split(parts, matched.searchsorted(ends))))
     return trials
-
-
-class _Comparison:
-    """The similarity of a survey's patches to all that are in some classifiers' vocabularies."""
-
-    def __init__(self, survey: Survey, classifiers: Iterable[PartClassifier]) -> None:
-        first, *_ = classifiers = list(classifiers)
-        pool = {patch.tobytes(): patch for each in classifiers for patch in each.patches_}
-        self.survey, self._columns = survey, {key: column for column, key in enumerate(pool)}
-        points = Points(*map(np.concatenate, zip(*survey.points, strict=True)))
-        owners = np.repeat(np.arange(len(survey.points)), [len(p.places) for p in survey.points])
-        least = min(each.strength_threshold_ for each in classifiers)
-        self._points, self._owners = points.above(least), owners[points.strengths > least]
-        rule = first.max_shift, first.shifts
-        references = shifted_rows(np.array([*pool.values()]), *rule)
-        batches = np.array_split(self._points.patches, len(self._owners) // _BATCH + 1)
-        self._similarity = np.vstack([patch_similarity(q, references, *rule) for q in batches])
-
-    def parts(self, classifier: PartClassifier) -> list[Ints]:
-        searched = classifier.patches_[classifier.searched_.repeat(classifier.sizes_)]
-        similarity = self._similarity.take([self._columns[p.tobytes()] for p in searched], axis=1)
-        rows = similarity.max(axis=1) > classifier.match_threshold  # no mean beats its best term
-        rows = np.flatnonzero(rows & (self._points.strengths > classifier.strength_threshold_))
-        numbers = classifier.match(similarity[rows])
-        rows, numbers = rows[numbers != NO_PART], numbers[numbers != NO_PART]
-        starts = self._owners[rows].searchsorted(np.arange(1, len(self.survey.points)))
-        return np.split(np.column_stack([self._points.places[rows], numbers]), starts)
 
 
 def _erasable(part_map: PartMap) -> PartMap:

@@ -3,158 +3,108 @@
 A table of windows has one row each, with the columns:
 
 - `image`: the number of its test image or training crop;
-- `scale`: the pyramid level's;
-- `object`: the first true box whose ellipse or ellipsoid it lies in, or -1;
-- `positive`: whether there is one;
+- `positive`: whether it shows a car, by the test set's criterion;
 - `points`, `parts`: how many interest points and vocabulary parts it holds;
-- `accepted`: whether the classifier calls it an object;
+- `accepted`: whether the classifier calls it a car;
 - `activation`: SNoW's, from 0 to 1, and 0 if it is not accepted.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from partbook.experiments.bootstrap import Estimate, Unit, from_weighted, image_weights, ratio
-from partbook.published.papers import with_part_ratios
-from partlib.arrays import Gray, Ints
-from partlib.classifiers.parts.classifier import PartClassifier
-from partlib.datasets import Benchmark
-from partlib.datasets.uiuc import training_crops
-from partlib.detector import Detector
+from partbook.experiments.statistics import Estimate, Unit, ratio
+from partbook.experiments.trials import Trial
+from partbook.published import with_part_ratios
+from partlib.arrays import Bools, Ints
 from partlib.evaluation.criteria import UNACCEPTED
-from partlib.search.grid import REJECTED, Grid
+from partlib.parts import window_features
+from partlib.search import REJECTED, Grid
 
 
-def part_classifier(detector: Detector) -> PartClassifier:
-    """The fitted classifier of a part detector."""
-    assert isinstance(detector.classifier_, PartClassifier)
-    return detector.classifier_
+def positive_windows(trial: Trial) -> Bools:
+    """Which windows of a test set lie in a car's ellipse or ellipsoid. No seed changes that."""
+    survey, benchmark = trial.survey, trial.survey.benchmark
+    assert benchmark is not None
+    levels = zip(survey.grids(trial.classifier), survey.scales, survey.images, strict=True)
+    fits = (
+        benchmark.criterion(grid.boxes() / scale, benchmark.truth[n]) for grid, scale, n in levels
+    )
+    return np.concatenate([(each > UNACCEPTED).any(axis=1) for each in fits])
 
 
-def window_labels(detector: Detector, benchmark: Benchmark) -> pd.DataFrame:
-    """The columns `image`, `scale`, `object` and `positive`, which no training changes."""
-    pieces = []
-    for number, (image, truth) in enumerate(zip(benchmark.images, benchmark.truth, strict=True)):
-        for level in detector.levels(image, benchmark.widths):
-            boxes = detector.classifier_.grid(level.image).boxes() / level.scale
-            fits = benchmark.criterion(boxes, truth) > UNACCEPTED
-            first = np.full(len(boxes), -1)
-            for index in reversed(range(len(truth))):
-                first[fits[:, index]] = index
-            same = {"image": np.full(len(boxes), number), "scale": np.full(len(boxes), level.scale)}
-            pieces.append(same | {"object": first, "positive": first >= 0})
-    return _joined(pieces)
+def window_tables(trials: Sequence[Trial]) -> list[pd.DataFrame]:
+    """For each seed, the crops that SNoW was trained on, or every window of a test set."""
+    if trials[0].survey.benchmark is None:
+        return [*map(_crop_table, trials)]
+    positive = positive_windows(trials[0])
+    return [_test_table(trial, positive) for trial in trials]
 
 
-def benchmark_windows(
-    detector: Detector, benchmark: Benchmark, labels: pd.DataFrame | None = None
+def _crop_table(trial: Trial) -> pd.DataFrame:
+    classifier, crops = trial.classifier, trial.survey
+    used = np.sort(classifier.split(crops.positives, len(crops.points) - crops.positives)[2])
+    sums = classifier.snow_.sums([window_features(trial.parts[n], classifier.bins) for n in used])
+    is_known = (sums != classifier.snow_.bias_).any(axis=1)
+    activations = np.where(is_known, classifier.snow_.activations(sums), REJECTED)
+    points = [(crops.points[n].strengths > classifier.strength_threshold_).sum() for n in used]
+    parts = [len(trial.parts[n]) for n in used]
+    return _table(trial, np.arange(len(used)), used < crops.positives, points, parts, activations)
+
+
+def _test_table(trial: Trial, positive: Bools) -> pd.DataFrame:
+    least, margin = trial.classifier.strength_threshold_, trial.classifier.margin
+    levels = list(zip(trial.survey.points, trial.maps, strict=True))
+    points = [_count_inside(each.above(least).places, level.grid, margin) for each, level in levels]
+    parts = [_count_inside(level.parts, level.grid, margin) for level in trial.maps]
+    activations = [level.activations.ravel() for level in trial.maps]
+    images = trial.survey.images.repeat([*map(len, parts)])
+    return _table(trial, images, positive, *map(np.concatenate, (points, parts, activations)))
+
+
+def _table(
+    trial: Trial, images: Ints, positive: Bools, *contents: Sequence | np.ndarray
 ) -> pd.DataFrame:
-    """Every window that a part detector visits in a test set. Seeds can share their `labels`."""
-    classifier = part_classifier(detector)
-    levels = (
-        each for image in benchmark.images for each in detector.levels(image, benchmark.widths)
-    )
-    contents = _joined(window_contents(classifier, level.image) for level in levels)
-    return (window_labels(detector, benchmark) if labels is None else labels).join(contents)
-
-
-def crop_windows(detector: Detector, positives: Gray, negatives: Gray) -> pd.DataFrame:
-    """Crops as windows, numbered with the positives first."""
-    classifier = part_classifier(detector)
-    crops = classifier.prepare_crops([*positives, *negatives])
-    numbers = np.arange(len(crops))
-    positive = numbers < len(positives)
-    labels = {"image": numbers, "scale": 1.0, "object": positive - 1, "positive": positive}
-    return pd.DataFrame(labels).join(_joined(window_contents(classifier, crop) for crop in crops))
-
-
-def training_windows(detector: Detector, crops: tuple[Gray, Gray] | None = None) -> pd.DataFrame:
-    """The crops that SNoW was trained on: those of the database, unless others are given."""
-    positives, negatives = crops or training_crops()
-    used = np.sort(part_classifier(detector).split(len(positives), len(negatives))[2])
-    is_positive = used < len(positives)
-    return crop_windows(
-        detector, positives[used[is_positive]], negatives[used[~is_positive] - len(positives)]
-    )
-
-
-def window_contents(classifier: PartClassifier, image: Gray) -> dict[str, np.ndarray]:
-    """`points`, `parts`, `accepted` and `activation` for the windows of one prepared image."""
-    grid, points = classifier.grid(image), classifier.points(image)
-    parts = classifier.find_parts(image)
-    activations = classifier.part_map(parts, grid).activations.ravel()
-    return {
-        "points": _count_inside(points, grid, classifier.margin),
-        "parts": _count_inside(parts, grid, classifier.margin),
-        "accepted": activations > REJECTED,
-        "activation": classifier.confidence(activations),
-    }
-
-
-def per_image(windows: pd.DataFrame, values: ArrayLike) -> np.ndarray:
-    """The sum over each image's windows of a value for every row."""
-    return np.bincount(windows["image"], np.asarray(values, float))
-
-
-def window_mean(
-    tables: Iterable[pd.DataFrame], of: str, among: str, unit: Unit = "%", per: str | None = None
-) -> Estimate:
-    """The mean of one pandas expression over the windows where another holds, with its interval.
-
-    `window_mean(one_table_per_seed, of="accepted", among="positive")` is a row of Table 7.
-    With `per`, the sum is divided by that expression's sum, not by the number of windows.
-    """
-    sums, counts = [], []
-    for windows in tables:
-        chosen = np.asarray(windows.eval(among))
-        sums.append(per_image(windows, np.asarray(windows.eval(of)) * chosen))
-        counts.append(per_image(windows, np.asarray(windows.eval(per)) * chosen if per else chosen))
-    return ratio(sums, counts, unit)
-
-
-def separation(tables: Iterable[pd.DataFrame]) -> Estimate:
-    """The chance that a true positive window outscores a false one. A tie counts as half."""
-    chances = []
-    for windows in tables:
-        count, accepted = windows["image"].max() + 1, windows[windows["accepted"]]
-        true, false = accepted[accepted["positive"]], accepted[~accepted["positive"]]
-        images, activations = true["image"].to_numpy(), true["activation"].to_numpy()
-        # By the image of the negative window, then of the positive one.
-        wins, pairs = np.zeros((2, count, count))
-        for image, rivals in false.groupby("image")["activation"]:
-            ranked = np.sort(rivals)
-            beaten = ranked.searchsorted(activations) + ranked.searchsorted(activations, "right")
-            wins[image] = np.bincount(images, beaten / 2, count)
-            pairs[image] = np.bincount(images, minlength=count) * len(ranked)
-        weights = image_weights(int(count))
-        won, played = (((weights @ each) * weights).sum(axis=1) for each in (wins, pairs))
-        chances.append(won / played)
-    return from_weighted(chances)
-
-
-def totals(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """The columns of Tables 6 and 7: each set's positive windows, then each set's negative ones."""
-    rows = {}
-    for kind, is_positive in (("Positive", True), ("Negative", False)):
-        for name, windows in tables.items():
-            chosen = windows[windows["positive"] == is_positive]
-            right = (chosen["accepted"] == is_positive).sum()
-            sums = chosen[["points", "parts"]].sum()
-            rows[f"{kind} {name}"] = {"windows": len(chosen), **sums, "right": right}
-    frame = pd.DataFrame.from_dict(rows, orient="index").rename_axis("kind")
-    return with_part_ratios(frame).assign(accuracy=frame.right / frame.windows)
+    points, parts, activations = map(np.asarray, contents)
+    frame = pd.DataFrame({"image": images, "points": points, "parts": parts}, dtype=np.int16)
+    scores = trial.classifier.confidence(activations).astype(np.float32)
+    return frame.assign(positive=positive, accepted=activations > REJECTED, activation=scores)
 
 
 def _count_inside(points: Ints, grid: Grid, margin: int) -> Ints:
     down, across = points[:, 1] - grid.rows[:, None], points[:, 0] - grid.cols[:, None]
     in_rows = (down >= margin) & (down < grid.window[0] - margin)
     in_cols = (across >= margin) & (across < grid.window[1] - margin)
-    return (in_rows.astype(np.float32) @ in_cols.T.astype(np.float32)).astype(np.int32).ravel()
+    return (in_rows.astype(np.float32) @ in_cols.T.astype(np.float32)).astype(np.int16).ravel()
 
 
-def _joined(pieces: Iterable[dict[str, np.ndarray]]) -> pd.DataFrame:
-    pieces = list(pieces)
-    return pd.DataFrame({name: np.concatenate([p[name] for p in pieces]) for name in pieces[0]})
+def window_mean(
+    tables: Iterable[pd.DataFrame], of: str, among: str, unit: Unit = "%", per: str | None = None
+) -> Estimate:
+    """The mean of one pandas expression over the windows where another holds.
+
+    `window_mean(one_table_per_seed, of="accepted", among="positive")` is a row of Table 7.
+    With `per`, the sum is divided by that expression's sum, not by the number of windows.
+    """
+    sums, counts = [], []
+    for windows in tables:
+        chosen, images = windows[windows.eval(among)], int(windows["image"].max()) + 1
+        sums.append(np.bincount(chosen["image"], chosen.eval(of).astype(float), images))
+        counts.append(np.bincount(chosen["image"], chosen[per] if per else None, images))
+    return ratio(sums, counts, unit)
+
+
+def totals(tables: Mapping[str, Sequence[pd.DataFrame]]) -> pd.DataFrame:
+    """Tables 6 and 7 as means over the seeds: each set's positive windows, then its negatives."""
+    rows = {}
+    for kind, is_positive in (("Positive", True), ("Negative", False)):
+        for name, seeds in tables.items():
+            chosen = [windows[windows["positive"] == is_positive] for windows in seeds]
+            sums = [
+                [len(w), w.points.sum(), w.parts.sum(), (w.accepted == w.positive).sum()]
+                for w in chosen
+            ]
+            rows[f"{kind} {name}"] = np.mean(sums, axis=0).round().astype(int)
+    frame = pd.DataFrame.from_dict(rows, "index", columns=["windows", "points", "parts", "right"])
+    return with_part_ratios(frame.rename_axis("kind")).assign(accuracy=frame.right / frame.windows)

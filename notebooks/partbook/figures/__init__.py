@@ -1,6 +1,5 @@
 """The book's plots and pictures, in one style."""
 
-# ruff: noqa: F401
 from partbook.figures.cascade_plots import (
     part_portraits,
     plot_accuracy_against_time,

@@ -9,10 +9,10 @@ from matplotlib.ticker import FormatStrFormatter, NullFormatter, PercentFormatte
 from partbook.figures.photos import draw_boxes, plot_image
 from partbook.figures.style import BLUE, GREY, VERMILION, WIDTH
 from partlib.arrays import Gray
-from partlib.classifiers.cascade.channels import cell_planes
-from partlib.classifiers.cascade.classifier import CascadeClassifier
-from partlib.classifiers.cascade.evidence import weigh
-from partlib.classifiers.cascade.template import peaks
+from partlib.cascade.channels import cell_planes
+from partlib.cascade.classifier import CascadeClassifier
+from partlib.cascade.explanation import weigh
+from partlib.cascade.template import peaks
 
 _ARROWS = "→↘↓↙←↖↑↗"
 
@@ -28,7 +28,7 @@ def plot_channels(crop: Gray) -> None:
 
 def plot_steps(classifier: CascadeClassifier, image: Gray, threshold: float) -> None:
     """One image's peaks, the same after alignment, and those that the combiner accepts."""
-    boxes, activations = classifier.candidates(image)
+    boxes, activations = classifier.score_windows(image)
     steps = {
         "1. peaks of the template": peaks(
             image, classifier.window_, classifier.proposer_, classifier.floor_

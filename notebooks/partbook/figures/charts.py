@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from partbook.experiments.bootstrap import LEVEL, Estimate
 from partbook.experiments.runs import Runs, evaluations
+from partbook.experiments.statistics import LEVEL, Estimate
 from partbook.figures.style import BLUE, COLOURS, DASHES, GREY, MARKERS, WIDTH
 
 

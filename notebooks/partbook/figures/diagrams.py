@@ -10,7 +10,7 @@ from partbook.figures.style import BLUE, GREY, SKY, VERMILION, WIDTH
 from partlib.arrays import Floats, Ints
 from partlib.boxes import centres, sizes
 from partlib.evaluation.criteria import UNACCEPTED, Criterion
-from partlib.search.grid import Grid
+from partlib.search import Grid
 
 
 def plot_stages(stages: Mapping[str, tuple[str, str, str]]) -> None:

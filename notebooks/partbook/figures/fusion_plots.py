@@ -10,10 +10,9 @@ from matplotlib.ticker import PercentFormatter
 from partbook.figures.photos import draw_boxes, plot_activations, plot_image, plot_mosaic
 from partbook.figures.style import BLUE, COLOURS, DASHES, GREY, MARKERS, VERMILION, WIDTH
 from partlib.arrays import Bools, Floats, Gray
-from partlib.base.resampling import Resampler
-from partlib.classifiers.boosting import AdaBoost, fit_gaussians
-from partlib.classifiers.fusion import FusionClassifier, member_maps, rejected_as_zero
-from partlib.datasets.benchmark import Benchmark
+from partlib.datasets import Benchmark
+from partlib.fusion import FusionClassifier, fit_gaussians
+from partlib.search import Resampler
 
 
 def plot_clouds(clouds: Mapping[str, Floats]) -> None:
@@ -33,7 +32,7 @@ def plot_sheets(sheets: Mapping[str, tuple[Floats | Gray, int]], height: float) 
         ax.set_title(title)
 
 
-def plot_rounds(boosting: AdaBoost, features: Floats, labels: Bools, rounds: list[int]) -> None:
+def plot_rounds(boosting: tuple, features: Floats, labels: Bools, rounds: list[int]) -> None:
     """The chosen feature in each of these rounds: weighted histograms, Gaussians and threshold."""
     figure, axes = plt.subplots(1, len(rounds), figsize=(WIDTH, 2.7), sharey=True)
     for ax, number in zip(axes, rounds, strict=True):

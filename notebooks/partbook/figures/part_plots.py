@@ -10,10 +10,10 @@ from scipy.cluster.hierarchy import dendrogram
 
 from partbook.figures.photos import plot_image
 from partbook.figures.style import BLUE, SKY, VERMILION, WIDTH, YELLOW
+from partlib import PartClassifier
 from partlib.arrays import Floats, Gray, Ints
-from partlib.classifiers.parts.classifier import PartClassifier
-from partlib.classifiers.parts.features import Feature
-from partlib.classifiers.parts.vocabulary import Vocabulary
+
+Feature = tuple[int, int, int, int]
 
 _OUTLINE = [withStroke(linewidth=3.2, foreground="black")]
 
@@ -75,7 +75,7 @@ def plot_pairs(crop: Gray, parts: Ints) -> None:
         ax.text(x + 0.5, y + 0.5, part, ha="center", va="center", bbox=label)
 
 
-def plot_clusters(vocabulary: Vocabulary, count: int) -> None:
+def plot_clusters(vocabulary: PartClassifier, count: int) -> None:
     """The largest parts, one to a row."""
     size, longest = vocabulary.patches_.shape[1], len(vocabulary.part(0))
     pitch = size + 2

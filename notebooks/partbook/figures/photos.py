@@ -17,7 +17,7 @@ from partbook.experiments.runs import Run
 from partbook.figures.style import BOXES, WIDTH
 from partlib.arrays import Floats, Gray
 from partlib.boxes import as_boxes
-from partlib.search.grid import Grid
+from partlib.search import Grid
 
 _OUTLINE = [withStroke(linewidth=3.2, foreground="black")]
 

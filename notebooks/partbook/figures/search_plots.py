@@ -11,11 +11,10 @@ from matplotlib.patches import Rectangle
 from partbook.figures.part_plots import mark_points, panels
 from partbook.figures.photos import draw_boxes, plot_activations, plot_image
 from partbook.figures.style import GREEN
+from partlib import WindowClassifier
 from partlib.arrays import Floats, Gray, Ints
 from partlib.boxes import centres
-from partlib.classifiers.protocol import Classifier
-from partlib.search.grid import Grid
-from partlib.search.pyramid import Level
+from partlib.search import Grid, Level
 
 
 def plot_map_to_boxes(image: Gray, grid: Grid, scores: Floats, least: float, boxes: Floats) -> None:
@@ -28,7 +27,9 @@ def plot_map_to_boxes(image: Gray, grid: Grid, scores: Floats, least: float, box
     draw_boxes(plot_image(image, "detections", ax=axes[3]), boxes)
 
 
-def plot_suppression(classifier: Classifier, image: Gray, scores: Floats, kept: Floats) -> None:
+def plot_suppression(
+    classifier: WindowClassifier, image: Gray, scores: Floats, kept: Floats
+) -> None:
     """Before each detection and at the end: the map, less the neighbourhoods used up so far."""
     grid, left = classifier.grid(image), scores.copy()
     size = np.multiply(classifier.neighbourhood[:2], grid.window[::-1])
@@ -52,7 +53,9 @@ def plot_elimination(image: Gray, grid: Grid, steps: Sequence[tuple[Ints, Floats
     _colour_bar(mesh, axes)
 
 
-def plot_pyramid(classifier: Classifier, levels: Sequence[Level], maps: Sequence[Floats]) -> None:
+def plot_pyramid(
+    classifier: WindowClassifier, levels: Sequence[Level], maps: Sequence[Floats]
+) -> None:
     """Each level's map at its true size, with its best window."""
     height, width = levels[0].image.shape
     axes = panels(-(-len(levels) // 2), 2, (height, width))

@@ -1,4 +1,3 @@
 """The two papers' own numbers and claims."""
 
-# ruff: noqa: F401
-from partbook.published.papers import CLAIMS, PAPER, count_table, published_table
+from partbook.published.papers import CLAIMS, PAPER, count_table, published_table, with_part_ratios

@@ -2,8 +2,9 @@
 
 import tomllib
 from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
@@ -15,12 +16,19 @@ _DATA = tomllib.loads(
 
 PAPER: dict[str, Any] = _DATA["paper"]
 CONTENTS: dict[str, dict[str, Any]] = _DATA["contents"]
+MARGIN_SHARE = 1 / 20
+"""The one rule for every margin: this share of the published quantity."""
 PREFIXES = {"paper": "", "fusion": "Fusion "}
 """What stands before the name of each paper's sections, equations, figures and tables."""
 
 
 def published_table(name: str) -> pd.DataFrame:
     """`"Table 2"` to `"Table 7"` or `"Fusion Table 1"`, indexed by its first column."""
+    return _table(name).copy()
+
+
+@cache
+def _table(name: str) -> pd.DataFrame:
     entry = _DATA["tables"][name]
     frame = pd.DataFrame(entry["rows"], columns=entry["columns"]).set_index(entry["columns"][0])
     if name == "Table 6":
@@ -60,27 +68,30 @@ class Claim:
     text: str
     gist: str = ""
     measure: str
-    test: Literal["value", "same", "above", "below", "shown"]
-    value: float | None = None
+    test: str
     bound: float = 0.0
-    margin: float = 0.03
+    values: dict[str, float]
+    """Theirs, for each part of the claim. A claim of one part has one, with an empty name."""
+    scales: dict[str, float]
+    """The published quantity that each part is about: for a difference, its first term."""
+
+    def margin(self, part: str = "") -> float:
+        """What is too small to matter. With no number of its own, a claim is about F-measure."""
+        return MARGIN_SHARE * self.scales.get(part, published_table("Table 2").f_measure.max())
 
 
-def _look_up(place: str | list[Any]) -> float:
-    if isinstance(place, str):
-        return PAPER[place]
-    name, row, column = place
-    return float(published_table(name).loc[row, column])
+def _look_up(places: Any) -> dict[str, float]:
+    named = places if isinstance(places, dict) else {"": places}
+    return {
+        part: PAPER[at] if isinstance(at, str) else float(published_table(at[0]).loc[at[1], at[2]])
+        for part, at in named.items()
+    }
 
 
 def _claim(paper: str, entry: dict[str, Any]) -> Claim:
-    if "value" in entry:
-        entry["value"] = _look_up(entry["value"])
-    if "minus" in entry:
-        entry["value"] -= _look_up(entry.pop("minus"))
-    if entry.get("bound") == "value":
-        entry["bound"] = entry["value"]
-    return Claim(paper=paper, **entry)
+    scales, minus = _look_up(entry.pop("value", {})), _look_up(entry.pop("minus", {}))
+    values = {part: value - minus.get(part, 0) for part, value in scales.items()}
+    return Claim(paper=paper, values=values, scales=scales, **entry)
 
 
 CLAIMS = {

@@ -1,6 +1,5 @@
 """What a chapter says with computed numbers: prose, captions, tables, and verdicts on claims."""
 
-# ruff: noqa: F401
 from partbook.text.claims import claim, verdict
 from partbook.text.display import caption, front_picture, headline, say, show_source
 from partbook.text.tables import markdown_table, table, threshold_table

@@ -2,48 +2,45 @@
 
 from collections.abc import Mapping
 
-from partbook.experiments.bootstrap import Estimate, Unit, spell
-from partbook.published.papers import CLAIMS, PREFIXES, Claim
+from partbook.experiments.statistics import Estimate, format_value
+from partbook.published.papers import CLAIMS, PREFIXES
 from partbook.text.display import publish
-from partbook.text.verdicts import Verdict, above, agrees, below, jointly, same
+from partbook.text.verdicts import Verdict, jointly, judge
 
-Evidence = Estimate | Mapping[str, Estimate] | bool
+Evidence = Estimate | Mapping[str, Estimate] | bool | None
 
 
 def verdict(key: str, ours: Evidence) -> Verdict:
     """The verdict on a claim by the test that `published.toml` sets for it."""
-    stated = CLAIMS[key]
-    if isinstance(ours, Estimate | Mapping) == (stated.test == "shown"):
-        wanted = "True or False" if stated.test == "shown" else "an Estimate, or a dict of them"
+    stated, parts = CLAIMS[key], _parts(ours)
+    if stated.test == "untestable":
+        return Verdict.UNTESTABLE
+    if isinstance(ours, bool) != (stated.test == "shown") or not {*stated.values} <= {*parts}:
+        wanted = "True or False" if stated.test == "shown" else f"estimates of {[*stated.values]}"
         raise TypeError(f"the claim {key!r} is answered with {wanted}")
-    if isinstance(ours, Mapping):
-        return jointly(verdict(key, part) for part in ours.values())
-    if not isinstance(ours, Estimate):
+    if isinstance(ours, bool):
         return Verdict.REPLICATED if ours else Verdict.NOT_REPLICATED
-    if stated.test == "value":
-        assert stated.value is not None
-        return agrees(ours, stated.value, stated.margin)
-    if stated.test == "same":
-        return same(ours, stated.margin)
-    return (above if stated.test == "above" else below)(ours, stated.bound)
+    return jointly(judge(stated, each, part)[0] for part, each in parts.items())
 
 
-def claim(key: str, ours: Evidence, note: str = "") -> None:
+def claim(key: str, ours: Evidence = None, note: str = "") -> None:
     """Show a claim with their value, ours and the verdict, and record that for the report.
 
-    Args:
-        key: Its name in `published.toml`.
-        ours: The claim's measure; or several by name, if all must hold; or, for a claim
-            that is demonstrated and not measured, whether the demonstration came out.
-        note: A sentence for the report. For a demonstration, what was seen.
+    Parameters
+    ----------
+    key : str
+        Its name in `published.toml`.
+    ours : Estimate, dict of them, or bool
+        The claim's measure; or several by name, if all must hold; or, for a claim that is
+        demonstrated and not measured, whether the demonstration came out.
+    note : str
+        A sentence for the report: what was seen, or why it cannot be tested.
     """
-    stated, outcome = CLAIMS[key], verdict(key, ours)
-    theirs = found = rule = ""
-    if isinstance(ours, Estimate | Mapping):
-        parts = {"": ours} if isinstance(ours, Estimate) else ours
-        found = "; ".join(f"{name}: {part}" if name else f"{part}" for name, part in parts.items())
-        unit = next(iter(parts.values())).unit
-        theirs, rule = _their_value(stated, unit), _rule(stated, unit)
+    stated, outcome, parts = CLAIMS[key], verdict(key, ours), _parts(ours)
+    is_number = stated.test in ("value", "at least")
+    found = _listed({n: each.with_spread if is_number else f"{each}" for n, each in parts.items()})
+    theirs = _listed({n: format_value(value, parts[n].unit) for n, value in stated.values.items()})
+    rule = "; ".join({judge(stated, each, part)[1]: None for part, each in parts.items()})
     evidence = [f"Ours, {stated.measure}: {found}." if found else "", note]
     lines = [
         f"**Claim of {PREFIXES[stated.paper]}§{stated.section}.** {stated.text}"
@@ -55,16 +52,9 @@ def claim(key: str, ours: Evidence, note: str = "") -> None:
     publish("\n>\n".join(f"> {line}" for line in lines), kind="claim", name=key, **record)
 
 
-def _their_value(stated: Claim, unit: Unit) -> str:
-    if stated.value is None:
-        return ""
-    return ("over " if stated.bound == stated.value else "") + spell(stated.value, unit)
+def _parts(ours: Evidence) -> Mapping[str, Estimate]:
+    return {"": ours} if isinstance(ours, Estimate) else ours if isinstance(ours, Mapping) else {}
 
 
-def _rule(stated: Claim, unit: Unit) -> str:
-    margin = f"{100 * stated.margin:g} points" if unit else f"{stated.margin:g}"
-    if stated.test == "value":
-        return f"agrees, margin {margin}" if stated.margin else "equal"
-    if stated.test == "same":
-        return f"within {margin} of 0"
-    return f"{stated.test} {spell(stated.bound, unit) if stated.bound else 0}"
+def _listed(parts: Mapping[str, str]) -> str:
+    return "; ".join(f"{name}: {text}" if name else text for name, text in parts.items())

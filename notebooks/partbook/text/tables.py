@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from partbook.experiments.runs import Runs, evaluations
-from partbook.published.papers import count_table, published_table
+from partbook.experiments.readings import counts_at, mean_table
+from partbook.experiments.runs import Runs
+from partbook.published.papers import published_table
 from partbook.text.display import publish
-from partlib.evaluation.curves import Counts
 
 _HEADINGS = {
     "f_measure": "F-measure",
@@ -71,13 +71,18 @@ def table(
     publish(markdown_table([_heading(str(name)) for name in names], rows, right))
 
 
-def threshold_table(name: str, run: Runs, negative_windows: int) -> None:
-    """Our version of one of Tables 2 to 5, for one run, at the paper's thresholds."""
-    (evaluation,), theirs = evaluations(run), published_table(name)
-    counts = [evaluation.at(threshold) for threshold in theirs.index]
-    correct, false = np.array([(each.correct, each.false) for each in counts]).T
-    ours = count_table(Counts(counts[0].objects, correct, false), negative_windows)
-    table(ours.set_index(theirs.index), theirs, best=["recall", "precision", "f_measure"])
+def threshold_table(name: str, runs: Runs, negative_windows: int) -> None:
+    """One of Tables 2 to 5: our mean counts with the range of the runs, and theirs beside them."""
+    ours, theirs = mean_table(name, runs, negative_windows), published_table(name)
+    counts, shown = counts_at(name, runs), {}
+    for column in "correct", "false":
+        by_row = zip(getattr(counts, column).T, theirs[column], strict=True)
+        shown[column] = [f"{n.mean():,.0f}\N{NO-BREAK SPACE}({other:,})" for n, other in by_row]
+        shown[f"{column}, our runs"] = [f"{n.min()}–{n.max():,}" for n in getattr(counts, column).T]
+    table(pd.DataFrame(shown, theirs.index))
+    table(
+        ours.drop(columns=["correct", "false"]), theirs, best=["recall", "precision", "f_measure"]
+    )
 
 
 def _from_rows(rows: Mapping[Any, Mapping[str, Any]]) -> pd.DataFrame:

@@ -1,9 +1,10 @@
-"""From an interval to a verdict."""
+"""From an estimate to a verdict."""
 
 from collections.abc import Iterable
 from enum import StrEnum
 
-from partbook.experiments.bootstrap import Estimate
+from partbook.experiments.statistics import Estimate, format_value
+from partbook.published.papers import Claim
 
 
 class Verdict(StrEnum):
@@ -12,6 +13,7 @@ class Verdict(StrEnum):
     REPLICATED = "replicated"
     NOT_REPLICATED = "not replicated"
     TOO_CLOSE = "too close to call"
+    UNTESTABLE = "cannot be tested"
 
 
 def _verdict(holds: bool, fails: bool) -> Verdict:
@@ -35,12 +37,30 @@ def same(difference: Estimate, margin: float) -> Verdict:
 
 
 def agrees(ours: Estimate, theirs: float, margin: float) -> Verdict:
-    """Holds if their value is in our interval or within the margin of our value.
+    """Holds if their one run is in the spread of ours, or within the margin of our mean.
 
-    Fails if it is further than the margin from the whole interval, on either side.
+    Fails if it is further than the margin from the whole spread, on either side.
     """
-    holds = ours.low <= theirs <= ours.high or abs(ours.value - theirs) <= margin
-    return _verdict(holds, not ours.low - margin <= theirs <= ours.high + margin)
+    low, high = ours.spread
+    holds = low <= theirs <= high or abs(ours.value - theirs) <= margin
+    return _verdict(holds, not low - margin <= theirs <= high + margin)
+
+
+def judge(stated: Claim, ours: Estimate, part: str = "") -> tuple[Verdict, str]:
+    """The verdict on one part of a claim, and its test in words."""
+    margin, theirs = stated.margin(part), stated.values.get(part, 0.0)
+    size = format_value(margin, "points" if ours.unit else "").removeprefix("+")
+    bound = format_value(stated.bound, ours.unit) if stated.bound else "0"
+    return {
+        "value": (agrees(ours, theirs, margin), "agrees with single runs"),
+        "at least": (agrees(ours, max(theirs, ours.value), margin), "reached by single runs"),
+        "above": (above(ours, stated.bound), f"above {bound}"),
+        "below": (below(ours, stated.bound), f"below {bound}"),
+        "large": (above(ours, margin), f"above {size}"),
+        "no loss": (above(ours, -margin), f"above −{size}"),
+        "same": (same(ours, margin), f"within {size} of 0"),
+        "untestable": (Verdict.UNTESTABLE, ""),
+    }[stated.test]
 
 
 def jointly(verdicts: Iterable[Verdict]) -> Verdict:
