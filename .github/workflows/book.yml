@@ -16,17 +16,17 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.11", "3.12", "3.13"]
+        python: ["3.11", "3.12", "3.13", "3.14"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: ${{ matrix.python }}
           cache: pip
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/partlib
-          key: uiuc-cars-${{ hashFiles('partlib/datasets/integrity.py') }}
+          key: uiuc-cars-${{ hashFiles('partlib/datasets/download.py') }}
       - run: make setup
       - name: Fetch the database, so that no notebook is skipped
         run: .venv/bin/python -c "from partlib.datasets.download import database_folder; database_folder()"
@@ -36,22 +36,22 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
           cache: pip
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/partlib
-          key: uiuc-cars-${{ hashFiles('partlib/datasets/integrity.py') }}
+          key: uiuc-cars-${{ hashFiles('partlib/datasets/download.py') }}
       - run: make lint
       - run: make book
       - run: bash .ci/try-wheel
       # The built book shows the database's photographs, which have no stated licence. It leaves
       # this job only if the owner sets the repository variable PUBLISH_BOOK to true.
       - if: vars.PUBLISH_BOOK == 'true' && github.ref == 'refs/heads/main'
-        uses: actions/upload-pages-artifact@v3
+        uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -68,4 +68,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
