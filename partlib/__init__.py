@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from partlib.detector import Detector, load_model
     from partlib.errors import PartlibError
     from partlib.evaluation.matching import evaluate
-    from partlib.images import read_image
     from partlib.io.found import read_detections
     from partlib.io.labels import Labels, read_labels
+    from partlib.io.pictures import read_image
     from partlib.plots.explanation import explain
     from partlib.scenes import Scene
 
@@ -38,7 +38,7 @@ _HOMES = {
     "evaluate": "evaluation.matching",
     "explain": "plots.explanation",
     "load_model": "detector",
-    "read_image": "images",
+    "read_image": "io.pictures",
     "Labels": "io.labels",
     "read_labels": "io.labels",
     "read_detections": "io.found",

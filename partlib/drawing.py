@@ -1,55 +1,119 @@
-"""Pictures with their detections drawn on, and where they are saved."""
+"""Pictures with their boxes: on Matplotlib axes to look at, and in files of their own size."""
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
-from partlib.boxes import Detections
+from partlib.boxes import Detections, as_boxes
 from partlib.errors import PartlibError
-from partlib.io.files import replacing
-from partlib.io.outputs import refuse_overwriting
-from partlib.io.pictures import read_comment
+from partlib.io.files import refuse_overwriting, replacing
+from partlib.io.pictures import ImageLike, read_comment, read_picture
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _SIGNATURE = "Detections drawn by partlib"
-_COLOUR = (255, 214, 0)
+_YELLOW = "#ffd600"
 _JPEG = (".jpg", ".jpeg")
 
 
-def draw_detections(picture: Image.Image, found: Detections) -> Image.Image:
-    """An RGB copy of the picture with each box and its score, the best on top."""
-    canvas = picture.convert("RGB")
-    pen = ImageDraw.Draw(canvas)
-    line = max(1, round(max(canvas.size) / 500))
-    font = ImageFont.load_default(8 + 4 * line)
-    for box, score in zip(found.xyxy[::-1], found.scores[::-1], strict=True):
-        x0, y0, x1, y1 = (round(value) for value in box)
-        x1, y1 = max(x1 - 1, x0), max(y1 - 1, y0)
-        pen.rectangle((x0 - 1, y0 - 1, x1 + 1, y1 + 1), outline="black", width=line + 2)
-        pen.rectangle((x0, y0, x1, y1), outline=_COLOUR, width=line)
-        text = f"{score:.2f}"
-        _, _, right, bottom = font.getbbox(text)
-        width, height = right + 2 * line, bottom + 2 * line
-        left, top = max(min(x0, canvas.width - width), 0), max(y0 - height, 0)
-        pen.rectangle((left, top, left + width, top + height), fill=_COLOUR)
-        pen.text((left + line, top), text, fill="black", font=font)
-    return canvas
+def show(
+    image: ImageLike, found: Detections | ArrayLike = (), *, ax: "Axes | None" = None
+) -> "Axes":
+    """Show a picture with boxes on it.
+
+    In a notebook the figure appears once, under the cell. In a script a window opens, where
+    there is a screen; `show(image, found).figure.savefig(path)` saves the figure.
+
+    Parameters
+    ----------
+    image : path, PIL image or array
+        Grey or colour, as for `Detector.detect`.
+    found : Detections or (n, 4) array, optional
+        Detections, which are shown with their scores, or plain `x0, y0, x1, y1` boxes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw, with no window opened. Left out, a new figure.
+
+    Returns
+    -------
+    ax : matplotlib.axes.Axes
+        In box coordinates: pixel (0, 0) spans 0 to 1 each way.
+    """
+    import matplotlib.pyplot as plt
+
+    picture = read_picture(image)
+    axes = ax or plt.subplots(layout="constrained")[1]
+    axes.imshow(picture, cmap="gray", vmin=0, vmax=255, extent=(0, *picture.size, 0))
+    axes.set_axis_off()
+    if isinstance(found, Detections):
+        draw_boxes(axes, found.xyxy, _captions(found))
+    else:
+        draw_boxes(axes, found)
+    if ax is None and axes.figure.canvas.required_interactive_framework and not plt.isinteractive():
+        plt.show()
+    return axes
+
+
+def draw_boxes(ax: "Axes", boxes: ArrayLike, captions: Sequence[str] = (), **style: Any) -> None:
+    """Draw boxes, outlined in black so that they show on any picture. The first lies on top.
+
+    Parameters
+    ----------
+    ax : matplotlib.axes.Axes
+        Its limits stay as they are, though a box may overhang them.
+    boxes : (n, 4) array
+        `x0, y0, x1, y1`.
+    captions : sequence of str, optional
+        A text to stand above each box.
+    **style
+        For `matplotlib.patches.Rectangle`, such as `color`, `linestyle` and `linewidth`.
+    """
+    from matplotlib.patches import Rectangle
+    from matplotlib.patheffects import withStroke
+
+    style = {"color": _YELLOW, "linewidth": 1.8, "clip_on": False, "in_layout": False} | style
+    outline = [withStroke(linewidth=style["linewidth"] + 1.4, foreground="black")]
+    tag = {"facecolor": style["color"], "linewidth": 0, "pad": 1}
+    for (x0, y0, x1, y1), caption in reversed([*zip_longest(as_boxes(boxes), captions)]):
+        box = Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, path_effects=outline, **style)
+        ax.add_artist(box)
+        if caption:
+            ax.text(
+                max(x0, 0), max(y0, 0), caption, size=8, va="bottom", bbox=tag, parse_math=False
+            )
 
 
 def save_drawing(picture: Image.Image, found: Detections, path: Path) -> None:
-    """Draw, and save as JPEG or PNG by the path's suffix."""
-    options: dict[str, Any]
+    """Save a picture with its boxes and scores, as JPEG or PNG by the path's suffix.
+
+    This paints with Pillow: Matplotlib takes longer to import and to draw than detection does.
+    """
+    canvas = picture.convert("RGB")
+    canvas.info.clear()  # the original's metadata
+    pen = ImageDraw.Draw(canvas)
+    line = max(1, round(max(canvas.size) / 500))
+    font = ImageFont.load_default(8 + 4 * line)
+    for box, caption in zip(found.xyxy[::-1], _captions(found)[::-1], strict=True):
+        x0, y0, x1, y1 = (round(value) for value in box)
+        x1, y1 = max(x1 - 1, x0), max(y1 - 1, y0)
+        pen.rectangle((x0 - 1, y0 - 1, x1 + 1, y1 + 1), outline="black", width=line + 2)
+        pen.rectangle((x0, y0, x1, y1), outline=_YELLOW, width=line)
+        width, height = (side + 2 * line for side in font.getbbox(caption)[2:])
+        left, top = max(min(x0, canvas.width - width), 0), max(y0 - height, 0)
+        pen.rectangle((left, top, left + width, top + height), fill=_YELLOW)
+        pen.text((left + line, top), caption, fill="black", font=font)
+    notes = PngImagePlugin.PngInfo()
+    notes.add_text("comment", _SIGNATURE)
+    options: dict[str, Any] = {"format": "PNG", "compress_level": 1, "pnginfo": notes}
     if path.suffix.lower() in _JPEG:
         options = {"format": "JPEG", "quality": 92, "subsampling": 0, "comment": _SIGNATURE}
-    else:
-        notes = PngImagePlugin.PngInfo()
-        notes.add_text("comment", _SIGNATURE)
-        options = {"format": "PNG", "compress_level": 1, "pnginfo": notes}
     profile = picture.info.get("icc_profile") or b""
-    canvas = draw_detections(picture, found)
-    canvas.info.clear()  # a transparent colour, or metadata of the original
     with replacing(path) as scratch:
         path.parent.mkdir(parents=True, exist_ok=True)
         canvas.save(scratch, icc_profile=profile if profile[16:19] == b"RGB" else None, **options)
@@ -57,26 +121,22 @@ def save_drawing(picture: Image.Image, found: Detections, path: Path) -> None:
 
 def is_drawing(path: Path) -> bool:
     """Whether `save_drawing` wrote this file."""
-    try:
-        return read_comment(path) == _SIGNATURE
-    except PartlibError:
-        return False
+    with suppress(PartlibError):
+        return path.is_file() and read_comment(path) in (_SIGNATURE, _SIGNATURE.encode())
+    return False
 
 
 def drawing_paths(images: Sequence[Path], folder: Path) -> list[Path]:
     """A distinct path for each image's drawing, in subfolders like those that the images are in.
 
-    JPEG and PNG keep their names, and the rest become PNG.
+    JPEG and PNG keep their names, and the rest become PNG. Anything in the way is an error,
+    unless it is an earlier drawing.
     """
-    if folder.exists() and not folder.is_dir():
-        raise PartlibError(f"{folder}: not a folder")
-    if not images:
-        return []
     homes = [Path(os.path.abspath(image)) for image in images]  # noqa: PTH100 (links keep their names)
     root = os.path.commonpath([home.parent for home in homes])
-    targets = [folder / home.relative_to(root) for home in homes]
     if folder.resolve() == Path(root).resolve():
         raise PartlibError(f"{folder}: drawings would overwrite the images; use another folder")
+    targets = [folder / home.relative_to(root) for home in homes]
     taken: set[str] = set()
     keeps_name = [target.suffix.lower() in (*_JPEG, ".png") for target in targets]
     for index in sorted(range(len(targets)), key=lambda index: not keeps_name[index]):
@@ -87,4 +147,14 @@ def drawing_paths(images: Sequence[Path], folder: Path) -> list[Path]:
         taken.add(str(target).casefold())
         targets[index] = target
     refuse_overwriting(targets, images)
+    for parent in {parent for target in targets for parent in target.parents}:
+        if os.path.lexists(parent) and not parent.is_dir():
+            raise PartlibError(f"{parent}: not a folder")
+    for target in targets:
+        if os.path.lexists(target) and not is_drawing(target):
+            raise PartlibError(f"{target}: a drawing would overwrite it; use another folder")
     return targets
+
+
+def _captions(found: Detections) -> list[str]:
+    return [f"{score:.2f}" for score in found.scores]

@@ -3,7 +3,7 @@
 from importlib.resources import files
 
 from partlib.arrays import Gray
-from partlib.images import read_image
+from partlib.io.pictures import read_image
 
 _FILES = {
     "skimage.data": "astronaut.png brick.png camera.png chelsea.png clock_motion.png coffee.png "

@@ -1,7 +1,9 @@
 """The `partlib` command. Each subcommand imports what it needs only when it runs."""
 
+import logging
 import os
 import sys
+import warnings
 from typing import Any
 
 import click
@@ -46,3 +48,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="partlib")
 def main() -> None:
     """Train part-based object detectors, run them, and score what they find."""
+    # Decoders remark on large images and odd metadata. What matters comes as an error.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    for decoder in "tifffile", "imagecodecs":
+        logging.getLogger(decoder).setLevel(logging.CRITICAL)

@@ -66,8 +66,8 @@ def detect(
         click.get_current_context().call_on_close(lambda: logging.disable(logging.NOTSET))
     with _starting_up():
         from partlib.batch import detect_files
-        from partlib.cli.output import Results
         from partlib.detector import BUNDLED_MODEL, load_model
+        from partlib.io.files import Results
 
         images = _list_images(paths, options["draw"])
         results = Results(output, [*images, model or BUNDLED_MODEL])

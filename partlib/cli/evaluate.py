@@ -54,9 +54,9 @@ def evaluate(
     files. FOUND is what `detect` wrote, or - for standard input.
     """
     from partlib.evaluation import criteria, matching
+    from partlib.io.files import check_writable, refuse_overwriting
     from partlib.io.found import pair
     from partlib.io.labels import read_labels
-    from partlib.io.outputs import check_writable, refuse_overwriting
     from partlib.io.reading import read_listing
 
     if iou is not None and criterion not in (None, "iou"):

@@ -60,8 +60,8 @@ def train(
       a folder of crops      with the subfolders positives and negatives (or pos and neg)
       a folder of positives  followed by the folder NEGATIVES
     """
-    from partlib.cli.output import check_output
     from partlib.detector import Detector
+    from partlib.io.files import check_output
 
     check_output(output, [])
     detector = Detector(method=method, mirror=False if no_mirror else None, random_state=seed)
@@ -84,9 +84,9 @@ def _prepare(
     detector: "Detector", source: str, negatives: Path | None, label: str | None
 ) -> tuple[Callable[..., Any], list[Path]]:
     """The call that trains on this source, and the files that it reads."""
-    from partlib.images import read_image
     from partlib.io.folders import crop_folders, files_under, images_under
     from partlib.io.labels import read_labels
+    from partlib.io.pictures import read_image
     from partlib.io.reading import read_folder
 
     path = Path(source)

@@ -1,4 +1,4 @@
-"""Finding the UIUC database on this computer, or fetching it once."""
+"""Finding the UIUC database on this computer or fetching it once, and checking that it is whole."""
 
 import gzip
 import os
@@ -6,22 +6,33 @@ import shutil
 import sys
 import tarfile
 import zlib
-from contextlib import suppress
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
-from partlib.datasets.integrity import IMAGES, LABELS, verify
 from partlib.errors import PartlibError
+from partlib.io.uiuc import read_locations
 
+_COMMIT = "a7ec771f3b601c4e5a2e885e58efd31dbf37a1fe"
 ADDRESSES = (
     "https://cogcomp.seas.upenn.edu/Data/Car/CarData.tar.gz",
-    "https://github.com/gcr/arc-evaluator/raw/a7ec771f3b601c4e5a2e885e58efd31dbf37a1fe/CarData.tar.gz",
+    f"https://github.com/gcr/arc-evaluator/raw/{_COMMIT}/CarData.tar.gz",
+    f"https://github.com/gcr/arc-evaluator/archive/{_COMMIT}.tar.gz",
 )
+
+_COUNTS = {
+    "TrainImages/pos": 550,
+    "TrainImages/neg": 500,
+    "TestImages/test": 170,
+    "TestImages_Scale/test": 108,
+}
+IMAGES = sorted(f"{stem}-{n}.pgm" for stem, count in _COUNTS.items() for n in range(count))
+LABELS = ["trueLocations.txt", "trueLocations_Scale.txt"]
+
+IMAGES_DIGEST = "d8ce799730a31aa5a09e1f0c396f678a4ee5d4672535c85ad5c445c60a643824"
+LABELS_DIGEST = "425e936fafc60b53546a80700a0b7664ef0d1287bdd74c34bb19cc1aedd259c7"
 _LARGEST_FILE = 2**20
-_REMEDY = (
-    "Set PARTLIB_DATA to an unpacked CarData folder, "
-    "or PARTLIB_DATA_URL to the address of a CarData.tar.gz."
-)
+_REMEDY = "Set PARTLIB_DATA to an unpacked CarData folder"
 
 
 class DatabaseUnavailableError(PartlibError):
@@ -35,28 +46,55 @@ def database_folder() -> Path:
     first use. `PARTLIB_DATA_URL` replaces the download addresses; spaces separate several.
     """
     if named := os.environ.get("PARTLIB_DATA"):
-        folder = _supplied(Path(named).expanduser().absolute())
-        # Kernels that this process starts have another working directory.
-        os.environ["PARTLIB_DATA"] = str(folder)
-        return folder
+        return _supplied(Path(named).expanduser().absolute())
     import pooch
 
     addresses = tuple(os.environ.get("PARTLIB_DATA_URL", "").split()) or ADDRESSES
     return _cached(pooch.os_cache("partlib") / "CarData", addresses)
 
 
+def images_digest(folder: Path) -> str:
+    """The SHA-256 of what `sha256sum` prints for the images, sorted by name."""
+    lines = (f"{sha256((folder / name).read_bytes()).hexdigest()}  {name}\n" for name in IMAGES)
+    return sha256("".join(lines).encode()).hexdigest()
+
+
+def labels_digest(folder: Path) -> str:
+    """The SHA-256 of the labels' values, since copies differ in their line endings."""
+    values = [
+        (name, number, boxes[:, :3].round().astype(int).tolist())
+        for name in LABELS
+        for number, boxes in read_locations(folder / name).items()
+    ]
+    return sha256(repr(values).encode()).hexdigest()
+
+
+def _fault(folder: Path) -> str | None:
+    """What keeps a folder from being the database, if anything. Other files do not matter."""
+    try:
+        if missing := [name for name in IMAGES + LABELS if not (folder / name).is_file()]:
+            others = f" and {len(missing) - 1:,} other files" if missing[1:] else ""
+            return f"it lacks {missing[0]}{others}"
+        if images_digest(folder) != IMAGES_DIGEST:
+            return "an image differs from the published one"
+        if labels_digest(folder) != LABELS_DIGEST:
+            return f"{' or '.join(LABELS)} differs from the published one"
+    except (OSError, ValueError) as error:
+        return f"a file cannot be read: {error}"
+    return None
+
+
 @cache
 def _supplied(folder: Path) -> Path:
-    try:
-        if not folder.is_dir():
-            raise PartlibError("it is not a folder")
-        found = folder / "CarData" if (folder / "CarData").is_dir() else folder
-        verify(found)
-    except (OSError, PartlibError) as error:
+    found = folder / "CarData" if os.access(folder / "CarData", os.R_OK) else folder
+    if (
+        fault := _fault(found)
+        if os.access(found, os.R_OK)
+        else "it is not a folder that can be read"
+    ):
         raise DatabaseUnavailableError(
-            f"{folder} is not the UIUC car database: {error}. "
-            "Set PARTLIB_DATA to an unpacked CarData folder, or unset it to download one."
-        ) from error
+            f"{folder} is not the UIUC car database: {fault}. {_REMEDY}, or unset it to download."
+        )
     return found
 
 
@@ -65,81 +103,72 @@ def _cached(folder: Path, addresses: tuple[str, ...]) -> Path:
     from filelock import FileLock
 
     try:
-        if not _is_whole(folder):
+        if _fault(folder):
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.with_suffix(".lock")):
-                # Another process may have fetched it while this one waited.
-                if not _is_whole(folder):
+                if _fault(folder):  # another process may have fetched it while this one waited
                     _fetch(folder, addresses)
     except OSError as error:
         raise DatabaseUnavailableError(
-            f"{folder}: cannot keep the UIUC car database here: {error.strerror or error}. "
-            "Set PARTLIB_DATA to an unpacked CarData folder."
+            f"{folder}: cannot keep the UIUC car database: {error.strerror or error}. {_REMEDY}."
         ) from error
     return folder
-
-
-def _is_whole(folder: Path) -> bool:
-    with suppress(PartlibError):
-        verify(folder)
-        return True
-    return False
 
 
 def _fetch(folder: Path, addresses: tuple[str, ...]) -> None:
     """Try each address. The folder appears only when all of it has been checked."""
     scratch = folder.with_suffix(".partial")
-    failures = []
+    archive, files, failures = scratch / "archive", scratch / "files", []
     for address in addresses:
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         try:
-            _download(address, scratch / "archive")
-            _unpack(scratch / "archive", scratch / "files")
-            verify(scratch / "files")
-        except PartlibError as error:
-            failures.append(f"{address}: {error}")
-        else:
-            shutil.rmtree(folder, ignore_errors=True)
-            (scratch / "files").rename(folder)
-            return
+            fault = _download(address, archive) or _unpack(archive, files) or _fault(files)
+            if not fault:
+                shutil.rmtree(folder, ignore_errors=True)
+                files.rename(folder)
+                return
+            failures.append(f"{address}: {fault}")
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
     raise DatabaseUnavailableError(
-        f"cannot download the UIUC car database ({'; '.join(failures)}). {_REMEDY}"
+        f"cannot download the UIUC car database ({'; '.join(failures)}). "
+        f"{_REMEDY}, or PARTLIB_DATA_URL to the address of a CarData.tar.gz."
     )
 
 
-def _download(address: str, archive: Path) -> None:
+def _download(address: str, archive: Path) -> str | None:
+    """Returns what went wrong, if anything."""
     import pooch
     import requests
 
     print(f"Downloading the UIUC car database from {address}", file=sys.stderr)
     try:
         pooch.HTTPDownloader(progressbar=True, chunk_size=2**14, timeout=20)(address, archive, None)
-    except requests.HTTPError as error:
-        raise PartlibError(f"the server answered {str(error).partition(' for url')[0]}") from error
-    except requests.exceptions.ChunkedEncodingError as error:
-        raise PartlibError("the download was cut off") from error
-    except requests.exceptions.SSLError as error:
-        raise PartlibError("no secure connection could be made") from error
-    except (requests.ConnectionError, requests.Timeout) as error:
-        raise PartlibError("the server does not answer") from error
+    except requests.exceptions.ChunkedEncodingError:
+        return "the download was cut off"
+    except requests.exceptions.SSLError:
+        return "no secure connection could be made"
+    except (requests.ConnectionError, requests.Timeout):
+        return "the server does not answer"
     except (requests.RequestException, ValueError) as error:
-        raise PartlibError(str(error)) from error
+        return str(error).partition(" for url")[0]
+    return None
 
 
-def _unpack(archive: Path, folder: Path) -> None:
-    """Copy out the known files under their known names, so no member chooses where it goes."""
+def _unpack(archive: Path, folder: Path) -> str | None:
+    """Copy out the known files under their known names, so no member chooses where it goes.
+
+    Returns what went wrong, if anything.
+    """
     wanted = set(IMAGES + LABELS)
     try:
         with tarfile.open(archive) as members:
             for member in members:
                 name = member.name.rpartition("CarData/")[2].removeprefix("./")
                 if name in wanted and member.isfile() and member.size <= _LARGEST_FILE:
-                    content = members.extractfile(member)
-                    assert content is not None
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                    (folder / name).write_bytes(content.read())
-    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise PartlibError("what it sent is not a whole .tar.gz archive") from error
+                    (folder / name).write_bytes(members.extractfile(member).read())  # type: ignore[union-attr]
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile):
+        return "what it sent is not a whole .tar.gz archive"
+    return None

@@ -8,7 +8,7 @@ from partlib.arrays import Gray
 from partlib.datasets.benchmark import Benchmark
 from partlib.datasets.download import database_folder
 from partlib.evaluation.criteria import Criterion, Ellipse, Ellipsoid
-from partlib.images import read_image
+from partlib.io.pictures import read_image
 from partlib.io.uiuc import read_locations
 
 

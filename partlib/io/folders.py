@@ -8,9 +8,16 @@ from typing import NoReturn
 
 from partlib.errors import PartlibError
 
-IMAGE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp", ".gif"}
-    | {".pgm", ".ppm", ".pbm", ".pnm"}
+FORMAT_NAMES = "JPEG, PNG, TIFF, WebP, AVIF, JPEG 2000, BMP, GIF or PGM"
+# Pictures that cannot be decoded are listed too, so that each is reported and none is missed.
+UNREADABLE_SUFFIXES = frozenset(
+    {".heic", ".heif", ".hif", ".jxl", ".jxr", ".psd", ".exr", ".dcm", ".fits", ".tga", ".pcx"}
+    | {".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".orf", ".rw2", ".raf", ".pef"}
+    | {".srw", ".sr2", ".3fr", ".iiq", ".x3f", ".raw", ".qoi", ".dds", ".pam", ".xcf"}
+)
+IMAGE_SUFFIXES = UNREADABLE_SUFFIXES.union(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".tif", ".tiff", ".webp", ".avif"},
+    {".jp2", ".j2k", ".j2c", ".jpx", ".jpf", ".bmp", ".gif", ".pgm", ".ppm", ".pbm", ".pnm"},
 )
 
 
@@ -33,7 +40,7 @@ def images_under(folder: Path) -> list[Path]:
     """The images in a folder that must hold some."""
     if images := files_under(folder):
         return images
-    raise PartlibError(f"{folder}: no JPEG, PNG, TIFF, WebP, BMP, GIF or PGM images in the folder")
+    raise PartlibError(f"{folder}: no {FORMAT_NAMES} images in the folder")
 
 
 def child_named(folder: Path, *names: str) -> Path | None:

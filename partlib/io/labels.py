@@ -11,9 +11,9 @@ from typing import Any
 from partlib.arrays import Floats
 from partlib.boxes import as_boxes
 from partlib.errors import PartlibError
-from partlib.images import read_image
 from partlib.io.files import StrPath
 from partlib.io.listing import Listing, Mark
+from partlib.io.pictures import read_image
 from partlib.io.reading import read_listing
 from partlib.scenes import Scene
 

@@ -1,148 +1,171 @@
-"""Decoding image files with Pillow, in their own colours."""
+"""Decoding image files: TIFF with tifffile, deep PNG with imagecodecs, the rest with Pillow."""
 
-import ctypes
-import re
-import sys
+import math
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
+from numpy.typing import ArrayLike
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from partlib.arrays import Gray, Shape
 from partlib.errors import PartlibError
+from partlib.images import MAX_PIXELS, to_gray, to_picture
 from partlib.io.files import StrPath
-from partlib.io.quiet import ignoring_warnings
+from partlib.io.folders import FORMAT_NAMES, UNREADABLE_SUFFIXES
 
-MAX_PIXELS = 178_956_970  # Pillow's hard limit
+ImageLike = StrPath | Image.Image | ArrayLike
 
 # Named, because some of Pillow's other formats hand the file to an outside program.
-_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "TIFF", "WEBP")
-_TOO_LARGE = f"it is past the limit of {MAX_PIXELS / 1e6:.0f} megapixels"
-_DEEP_COLOUR = re.compile(r"(RGB[AX]?|CMYK|LA);16([BLN])")
+_PILLOW_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "AVIF", "JPEG2000")
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_DEEP_FORMATS = ("TIFF", "PNG", "PPM", "JPEG2000")
+# By a TIFF's photometric interpretation. "Separated" is CMYK.
+_COLOUR_SAMPLES = {"MINISBLACK": 1, "MINISWHITE": 1, "PALETTE": 1, "RGB": 3, "SEPARATED": 4}
+_PILLOW_MODES = {"YCBCR": "YCbCr", "CIELAB": "LAB"}
+_ORIENTATION = ExifTags.Base.Orientation
+Header = Any  # a PIL image or a tifffile page, not yet decoded
 
 
-def read_picture(path: StrPath) -> Image.Image:
-    """The first frame of an image file: upright, 8 bits deep, in mode `L` or `RGB`."""
-    with _opened(path) as picture:
-        if _is_deep_colour(picture):
-            return _read_deep_colour(path, picture)
-        if picture.mode == "I" and picture.tile[0].codec_name == "ppm":
-            # Pillow would first rescale a 12-bit PGM, a pixel at a time in Python.
-            return Image.fromarray(stretch(_decode_as(picture, "I;16B")))
-        ImageOps.exif_transpose(picture, in_place=True)
-        if picture.mode.startswith(("I", "F")):
-            return Image.fromarray(stretch(np.asarray(picture)))
-        return picture if picture.mode in ("L", "RGB") else picture.convert("RGB")
+def read_image(path: ImageLike) -> Gray:
+    """Read an image as a person sees it, in grey.
+
+    It is turned upright, transparency is shown on white, and more than 8 bits are stretched over
+    0..255 without regard to stuck or no-data pixels.
+
+    Parameters
+    ----------
+    path : str or path
+        An image file. A PIL image or an array is taken too, and follows the same rules.
+
+    Returns
+    -------
+    gray : (height, width) array of uint8
+
+    Raises
+    ------
+    PartlibError
+        If the file is missing, damaged, too large or of another format.
+    """
+    return to_gray(path if isinstance(path, np.ndarray) else read_picture(path))
+
+
+def read_picture(image: ImageLike) -> Image.Image:
+    """As `read_image`, but in its own colours: a PIL image in mode "L" or "RGB"."""
+    # Pillow would drop the low bits of deep colour. Until it has decoded, its file can be read.
+    if isinstance(image, ImageFile.ImageFile) and image.format in _DEEP_FORMATS:
+        image = image.filename if image.filename and image.tile and not image.tell() else image
+    if not isinstance(image, str | os.PathLike):
+        return to_picture(image)
+    with _opened(image) as header:
+        pixels = _decode(header) if isinstance(header, Image.Image) else _decode_tiff(header)
+        if pixels is not header:
+            pixels = to_picture(pixels)
+            pixels.getexif()[_ORIENTATION] = _orientation(header)
+        return to_picture(pixels)
 
 
 def read_shape(path: StrPath) -> Shape:
     """The upright height and width of an image file."""
-    with _opened(path) as picture:
-        # Pillow gives a TIFF's size already turned.
-        orientation = picture.format != "TIFF" and picture.getexif().get(ExifTags.Base.Orientation)
-        return picture.size if orientation in (5, 6, 7, 8) else (picture.height, picture.width)
+    with _opened(path) as header:
+        height, width = _stored_shape(header)
+        return (width, height) if _orientation(header) in (5, 6, 7, 8) else (height, width)
 
 
-def read_comment(path: StrPath) -> str:
-    """The comment in the header of an image file, if it has one."""
-    with _opened(path) as picture:
-        comment = picture.info.get("comment", "")
-        return comment.decode("latin-1") if isinstance(comment, bytes) else comment
-
-
-def stretch(pixels: np.ndarray) -> Gray:
-    """Map the least value to 0 and the greatest to 255.
-
-    >>> stretch(np.array([100, 900, 4180])).tolist()
-    [0, 50, 255]
-    """
-    low, high = float(pixels.min()), float(pixels.max())
-    if not np.isfinite(high - low):
-        raise PartlibError("the image holds NaN or infinity")
-    scaled = np.subtract(pixels, low, dtype=np.float32)
-    scaled *= 255 / (high - low or 1)
-    return np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8)
+def read_comment(path: StrPath) -> str | bytes | None:
+    """The comment in the header of a PNG file, or as bytes in that of a JPEG file."""
+    with _opened(path) as header:
+        return header.info.get("comment") if isinstance(header, Image.Image) else None
 
 
 @contextmanager
-def _opened(path: StrPath) -> Iterator[ImageFile.ImageFile]:
+def _opened(path: StrPath) -> Iterator[Header]:
     try:
-        # Pillow warns of large images and odd metadata.
-        with ignoring_warnings("PIL"), open(path, "rb") as file:  # noqa: PTH123
-            picture = Image.open(file, formats=_FORMATS)
-            if picture.width * picture.height > MAX_PIXELS:  # a program may lift Pillow's limit
+        with Path(path).open("rb") as file:
+            # A camera's raw file may be a TIFF too, but its first page is only a thumbnail.
+            is_raw = Path(path).suffix.lower() in UNREADABLE_SUFFIXES
+            if file.peek(4).startswith(_TIFF_SIGNATURES) and not is_raw:
+                from tifffile import TiffFile
+
+                header: Header = TiffFile(file).pages.first
+            else:
+                header = Image.open(file, formats=_PILLOW_FORMATS)
+            if math.prod(_stored_shape(header)) > MAX_PIXELS:  # a program may lift Pillow's limit
                 raise Image.DecompressionBombError
-            if picture.format == "TIFF":
-                _silence_libtiff()
-            yield picture
-    except Exception as error:  # on damaged files, Pillow's decoders raise all kinds
+            yield header
+    except Exception as error:  # on damaged files, decoders raise all kinds
         raise PartlibError(f"{path}: cannot read the image: {_cause(error)}") from error
-
-
-@cache
-def _silence_libtiff() -> None:
-    """It prints each error that Pillow then raises, naming a "tempfile.tif" that does not exist."""
-    with suppress(OSError, AttributeError):  # a Pillow that does not export its libtiff
-        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, Image.DecompressionBombError):
-        return _TOO_LARGE
+        return f"it is past the limit of {MAX_PIXELS / 1e6:.0f} megapixels"
     if isinstance(error, UnidentifiedImageError):
-        return "it is damaged, or not JPEG, PNG, TIFF, WebP, BMP, GIF or PGM"
-    if str(error).startswith("decoder error"):
-        return f"its pixels are damaged ({error})"
-    return getattr(error, "strerror", None) or str(error) or type(error).__name__
+        return f"it is damaged, or not {FORMAT_NAMES}"
+    if isinstance(error, PartlibError | OSError | MemoryError):
+        return getattr(error, "strerror", None) or str(error) or "out of memory"
+    return f"it is damaged, or of a rare kind ({error})"
 
 
-def _raw_mode(picture: ImageFile.ImageFile) -> str:
-    """How the file lays out a pixel, in Pillow's terms."""
-    if not picture.tile:
-        return ""
-    codec, _, _, arguments = picture.tile[0]
-    if codec == "ppm" and picture.mode == "RGB" and int(arguments[-1]) > 255:  # type: ignore[index]
-        return "RGB;16B"
-    return str(arguments[0] if isinstance(arguments, tuple) else arguments)
+def _stored_shape(header: Header) -> Shape:
+    if isinstance(header, Image.Image):
+        return header.height, header.width
+    return header.imagelength, header.imagewidth
 
 
-def _is_deep_colour(picture: ImageFile.ImageFile) -> bool:
-    tags = getattr(picture, "tag_v2", {})
-    bits = tags.get(ExifTags.Base.BitsPerSample, ())
-    if len(bits) > 1 and bits[0] > 8 and tags.get(ExifTags.Base.PlanarConfiguration) == 2:
-        raise PartlibError("16-bit colour is stored in separate planes; save it interleaved")
-    return bool(_DEEP_COLOUR.fullmatch(_raw_mode(picture)))
+def _orientation(header: Header) -> int:
+    if isinstance(header, Image.Image):
+        return header.getexif().get(_ORIENTATION, 1)
+    return header.tags.valueof(_ORIENTATION, 1)
 
 
-def _read_deep_colour(path: StrPath, picture: ImageFile.ImageFile) -> Image.Image:
-    """Pillow keeps only the high byte of 16-bit colour, which leaves 12-bit data 16 levels.
+def _decode(header: Header) -> Image.Image | np.ndarray:
+    """The PIL image itself, or an array where Pillow would keep only 8 bits of each sample."""
+    codec, _, start, layout = header.tile[0] if header.tile else ("", None, 0, "")
+    is_deep_png = header.format == "PNG" and ";16" in layout
+    if is_deep_png or (header.format == "JPEG2000" and header.mode in ("LA", "RGB", "RGBA")):
+        from imagecodecs import jpeg2k_decode, png_decode
 
-    Told that the bytes are in the other order, it gives the low one.
-    """
-    bands, order = _raw_mode(picture).split(";16")
-    if bands == "LA":  # has no other order, but its four bytes fit RGBA as they are
-        both = _decode_as(picture, "RGBA")
-        return Image.fromarray(stretch(both[..., 0] * np.uint16(256) + both[..., 1]))
-    little = order == "L" or (order == "N" and sys.byteorder == "little")
-    values = _decode_as(picture, f"{bands};16{order}") * np.uint16(256)
-    with open(path, "rb") as file:  # noqa: PTH123
-        again = Image.open(file, formats=_FORMATS)
-        values += _decode_as(again, f"{bands};16{'B' if little else 'L'}")
-    if bands == "CMYK":
-        inks = stretch(values)
-        return Image.frombytes("CMYK", inks.shape[1::-1], inks.tobytes()).convert("RGB")
-    return Image.fromarray(stretch(values[..., :3]))
+        header.fp.seek(0)
+        return (png_decode if is_deep_png else jpeg2k_decode)(header.fp.read())
+    if codec == "ppm" and layout[-1] > 255:  # the header's greatest value
+        shape = header.height, header.width, len(header.getbands())
+        header.fp.seek(start)
+        return np.frombuffer(header.fp.read(2 * math.prod(shape)), ">u2").reshape(shape)
+    return header
 
 
-def _decode_as(picture: ImageFile.ImageFile, raw_mode: str) -> Gray:
-    for index, tile in enumerate(picture.tile):
-        if tile.codec_name == "ppm":
-            picture.tile[index] = tile._replace(codec_name="raw", args=raw_mode)
-        elif isinstance(tile.args, tuple):
-            picture.tile[index] = tile._replace(args=(raw_mode, *tile.args[1:]))
-        else:
-            picture.tile[index] = tile._replace(args=raw_mode)
-    ImageOps.exif_transpose(picture, in_place=True)
-    return np.asarray(picture)
+def _decode_tiff(page: Header) -> Image.Image | np.ndarray:
+    """Grey or RGB, and any alpha. tifffile gives the samples, and the tags say what they mean."""
+    from tifffile import COMPRESSION, EXTRASAMPLE
+
+    planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (plane, row, column, sample)
+    samples = np.moveaxis(planes, 0, 2).reshape(*_stored_shape(page), -1)
+    kind = page.photometric.name
+    if kind == "YCBCR" and page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
+        kind = "RGB"  # its decoder has converted it
+    if kind in _PILLOW_MODES and samples.itemsize == 1:
+        return Image.frombytes(
+            _PILLOW_MODES[kind], samples.shape[1::-1], samples[..., :3].tobytes()
+        )
+    if kind not in _COLOUR_SAMPLES:
+        raise PartlibError(f"TIFF colours of the kind {kind} are not supported")
+    colours, extras = np.split(samples, [_COLOUR_SAMPLES[kind]], axis=2)
+    alpha = extras[..., : int(any(page.extrasamples[:1]))]  # an unspecified extra is not alpha
+    full = 1 if samples.dtype.kind == "f" else 2**page.bitspersample - 1
+    if kind == "PALETTE":
+        palette = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
+        return np.dstack([palette.astype(np.uint8).take(colours[..., 0], axis=0), alpha])
+    if page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,):  # premultiplied
+        colours = (colours * (full / np.where(alpha > 0, alpha, np.inf))).clip(0, full)
+    if kind in ("MINISWHITE", "SEPARATED"):  # amounts of ink
+        colours = np.subtract(full, colours, dtype=np.result_type(colours, np.float32))
+    if kind == "SEPARATED":
+        colours = colours[..., :3] * colours[..., 3:] / full
+    pixels = np.dstack([colours, alpha])
+    if samples.dtype in (bool, np.uint8) and (full < 255 or pixels.dtype != np.uint8):
+        return np.rint(pixels * np.float32(255 / full)).astype(np.uint8)
+    return pixels

@@ -2,9 +2,12 @@ import os
 import signal
 import socket
 import sys
+import warnings
 from pathlib import Path
 
+import joblib
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from partlib import PartlibError, detect_files, load_model
 
@@ -62,6 +65,32 @@ def test_stopping_early_is_quiet(detector, images):
     outcomes.close()
 
 
+def process_state():
+    threads = {each["filepath"]: each["num_threads"] for each in threadpool_info()}
+    backend = type(joblib.parallel.get_active_backend()[0])
+    return threads, backend, list(warnings.filters), signal.getsignal(signal.SIGINT)
+
+
+@pytest.mark.parametrize("where", ["threads", "processes", "cluster"])
+def test_a_paused_run_leaves_the_process_as_it_was(detector, images, monkeypatch, request, where):
+    monkeypatch.setattr("partlib.batch.PROCESSES_FROM", 1 if where == "processes" else 10_000)
+    scheduler = request.getfixturevalue("cluster").scheduler_address if where == "cluster" else None
+    with threadpool_limits(2):
+        before = process_state()
+        for _ in detect_files(detector, images[:4], jobs=2, scheduler=scheduler):
+            assert process_state() == before
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_one_path_or_a_folder(detector, user_folder, kind):
+    names = [Path(f"test/{number}.jpg") for number in range(12)]
+    expected = plain(detect_files(detector, names))
+    assert plain(detect_files(detector, kind("test/1.jpg"))) == expected[1:2]
+    assert plain(detect_files(detector, [kind("test")], draw="test/drawn")) == expected
+    assert plain(detect_files(detector, kind("test"), draw="test/drawn")) == expected
+    assert plain(detect_files(detector, [], draw="drawn")) == []
+
+
 def test_a_cluster_equals_one_core(partlib_command, sign_model, images, cluster):
     command = "detect", *images, "--model", sign_model, "--threshold", 0
     alone = partlib_command(*command, "--jobs", 1, status=1)
@@ -87,7 +116,7 @@ def test_losing_a_worker_loses_no_result(detector, images, cluster):
 
 def test_a_scheduler_that_is_not_there(detector, images, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("partlib.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("partlib.batch.CONNECT_SECONDS", 0.3)
     with socket.socket() as reserved:  # bound but not listening, so that it refuses
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

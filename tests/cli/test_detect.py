@@ -15,6 +15,7 @@ from PIL import Image
 
 import partlib
 from partlib.batch import PROCESSES_FROM
+from partlib.io.files import Results
 
 HEADER = "image,x0,y0,x1,y1,score\n"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
@@ -138,6 +139,100 @@ def test_a_full_disk(detect):
     assert "No space left" in detect("street.jpg", "--output", "/dev/full", status=1).stderr
 
 
+@posix_only
+@pytest.mark.parametrize("form", ["csv", "coco"])
+@pytest.mark.parametrize("written", ["found", "found.partial", "standard output"])
+def test_a_disk_that_fills_up_leaves_whole_rows(detect, sign_model, form, written):
+    import resource
+
+    options = ["test", "--threshold", "0", "--format", form]
+    parse = rows if form == "csv" else json.loads
+    whole = detect(*options).stdout
+    room = len(whole) // 2
+    if written == "found.partial":
+        Path("found").write_text("precious")
+    if written != "standard output":
+        options += ["--output", "found"]
+    with Path("standard output").open("ab") as output:
+        run = subprocess.run(
+            [sys.executable, "-B", "-m", "partlib", "detect", "--model", sign_model, *options],
+            stdout=output,
+            stderr=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        )
+    assert run.returncode == 1
+    assert f"Error: {written}: cannot write" in run.stderr
+    kept = parse(Path(written).read_text())
+    assert kept
+    assert kept == parse(whole)[: len(kept)]
+    assert written != "found.partial" or Path("found").read_text() == "precious"
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_second_run_with_the_same_output_is_refused(detect, exists):
+    before = set(Path().iterdir())
+    if exists:
+        Path("found.csv").write_text("older")
+    with Results(Path("found.csv"), []) as first:
+        first.write("first\n")
+        assert "another run" in detect("test", "--output", "test/../found.csv", status=1).stderr
+        first.write("last\n")
+        first.succeed()
+    assert Path("found.csv").read_text() == "first\nlast\n"
+    assert set(Path().iterdir()) - before == {Path("found.csv")}
+
+
+def test_a_killed_run_does_not_block_the_next(start, detect):
+    with start(300, "--output", "found.csv") as process:
+        while process.poll() is None and not Path("found.csv").exists():
+            time.sleep(0.01)
+        process.kill()
+    detect("street.jpg", "--output", "found.csv")
+    assert Path("found.csv").read_text() == detect("street.jpg").stdout
+
+
+def test_every_picture_in_a_folder_is_searched_or_named(detect):
+    Path("in").mkdir()
+    with Image.open("street.jpg") as picture:
+        for name in ("a.avif", "b.jp2", "c.j2k"):
+            picture.save(f"in/{name}")
+        picture.save("in/d.mpo", save_all=True, append_images=[picture])
+        picture.save("in/e.NEF", "TIFF")  # as the thumbnail that a raw file begins with
+    Path("in/f.HEIC").write_bytes(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+    Path("in/g.jxl").write_bytes(b"\xff\x0a" + bytes(40))
+    result = detect("in", status=1)
+    assert [Path(row["image"]).stem for row in rows(result.stdout)] == list("aabbccdd")
+    for name in ("e.NEF", "f.HEIC", "g.jxl"):
+        assert f"{name}: cannot read the image: it is damaged, or not JPEG" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "obstruct",
+    [
+        lambda path: shutil.copy("street.jpg", path),
+        lambda path: path.write_text("notes"),
+        Path.mkdir,
+        lambda path: path.symlink_to("../gone.jpg"),
+        lambda path: path.parent.rmdir() or path.parent.touch(),
+    ],
+)
+def test_anything_in_a_drawing_s_way_is_refused_before_writing(detect, obstruct):
+    Path("drawn/test").mkdir(parents=True)
+    obstruct(Path("drawn/test/11.jpg"))
+    before = {path: path.lstat().st_mtime_ns for path in Path().rglob("*")}
+    result = detect("street.jpg", "test", "--draw", "drawn", "--output", "found.csv", status=1)
+    assert str(Path("drawn/test")) in result.stderr
+    assert {path: path.lstat().st_mtime_ns for path in Path().rglob("*")} == before
+
+
+def test_earlier_drawings_are_replaced(detect):
+    detect("street.jpg", "--draw", "drawn")
+    first = Path("drawn/street.jpg").read_bytes()
+    detect("street.jpg", "--draw", "drawn", "--threshold", 1)
+    assert Path("drawn/street.jpg").read_bytes() != first
+
+
 def test_drawings_keep_their_colours_and_never_collide(detect):
     names = ["in/a/x.bmp", "in/a/x.png", "in/b/x.png"]
     with Image.open("street.jpg") as picture:
@@ -210,7 +305,10 @@ def test_a_closed_pipe_ends_it_quietly(start):
     ("arguments", "unwanted"),
     [
         (["--help"], {"numpy", "PIL", "numba"}),
-        (["detect", "street.jpg"], {"sklearn", "pandas", "matplotlib", "joblib", "tqdm"}),
+        (
+            ["detect", "street.jpg"],
+            {"sklearn", "pandas", "matplotlib", "joblib", "tqdm", "tifffile"},
+        ),
     ],
 )
 def test_start_up_imports_only_what_it_needs(user_folder, arguments, unwanted):

@@ -11,10 +11,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pooch
 import pytest
 
-from partlib.datasets import download, integrity
+from partlib.datasets import download
 from partlib.datasets.download import DatabaseUnavailableError, database_folder
 
-FILES = {name: name.encode() for name in integrity.IMAGES} | {
+FILES = {name: name.encode() for name in download.IMAGES} | {
     "trueLocations.txt": b"0: (48,26)\n1: (61,-2) (63,140)\n",
     "trueLocations_Scale.txt": b"0: (67,-1,156)\n",
 }
@@ -98,20 +98,22 @@ def made_up(tmp_path, monkeypatch):
     for name, content in FILES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    monkeypatch.setattr(integrity, "IMAGES_DIGEST", integrity.images_digest(folder))
-    monkeypatch.setattr(integrity, "LABELS_DIGEST", integrity.labels_digest(folder))
+    monkeypatch.setattr(integrity, "IMAGES_DIGEST", download.images_digest(folder))
+    monkeypatch.setattr(integrity, "LABELS_DIGEST", download.labels_digest(folder))
     return folder
 
 
 def test_real_database_passes_with_other_line_endings_and_extra_files(database, serve):
     files = {name: (database / name).read_bytes() for name in FILES}
-    for name in integrity.LABELS:
+    for name in download.LABELS:
         files[name] = b"\r\n".join(files[name].splitlines()) + b"\r\n\r\n"
     serve(reply(archive_of(files | {"README.txt": b"Cars", "TrainImages/pos-550.pgm": b"P5"})))
     assert content_of(database_folder()) == files
 
 
-@pytest.mark.parametrize("prefix", ["CarData/", "./CarData/", "", "./"])
+@pytest.mark.parametrize(
+    "prefix", ["CarData/", "./CarData/", "", "./", "arc-evaluator-a7ec/CarData/"]
+)
 def test_downloads_once_with_progress(made_up, serve, cache, capsys, prefix):
     server = serve(reply(archive_of(FILES, prefix)))
     assert content_of(database_folder()) == FILES
@@ -126,7 +128,7 @@ FAILURES = {
     "does not answer": reply(b"", status=None),
     "404": reply(b"Not here", status=404),
     "not a whole .tar.gz": reply(b"<html>We have moved</html>"),
-    "cut off": reply(GOOD[:5000], length=len(GOOD)),
+    "what it sent": reply(GOOD[:5000], length=len(GOOD)),
     "not a whole": reply(GOOD[:5000]),
     "an image differs": reply(archive_of(FILES | {"TestImages/test-7.pgm": b"other"})),
     "Scale.txt differs": reply(archive_of(FILES | {"trueLocations.txt": b"0: (48,27)"})),
@@ -164,13 +166,11 @@ def test_archive_cannot_write_elsewhere(made_up, serve, tmp_path):
     assert not list(tmp_path.rglob("stray")) + list((tmp_path / "elsewhere").iterdir())
 
 
-def test_damaged_cache_and_remains_of_a_killed_run_are_replaced(made_up, serve, cache):
+def test_damaged_cache_is_replaced(made_up, serve, cache):
     shutil.copytree(made_up, cache / "CarData")
-    shutil.copytree(made_up, cache / "CarData.partial" / "files")
     (cache / "CarData/TrainImages/neg-3.pgm").write_bytes(b"")
     serve(reply(GOOD))
     assert content_of(database_folder()) == FILES
-    assert not (cache / "CarData.partial").exists()
 
 
 def test_simultaneous_runs_share_one_download(made_up, serve):
@@ -192,13 +192,14 @@ def test_supplied_folder(made_up, tmp_path, monkeypatch, named):
     monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path))
     monkeypatch.setenv("PARTLIB_DATA", named)
     assert database_folder() == made_up
+    assert os.environ["PARTLIB_DATA"] == named
 
 
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (shutil.rmtree, "not a folder"),
-        (lambda folder: shutil.rmtree(folder / "TestImages"), "test-0.pgm and 169 other"),
+        (shutil.rmtree, "it lacks"),
+        (lambda folder: shutil.rmtree(folder / "TestImages"), "lacks TestImages/test-0.pgm"),
         (lambda folder: (folder / "TrainImages/pos-1.pgm").write_bytes(b""), "image differs"),
     ],
 )

@@ -1,9 +1,7 @@
 import struct
-import sys
-import threading
-import warnings
 import zlib
 
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -18,8 +16,18 @@ from partlib.io.pictures import read_shape
 RGB = np.random.default_rng(0).integers(0, 256, (24, 36, 3), np.uint8)
 RGB[0, :2] = [[0], [255]]  # so that stretching changes nothing
 GRAY = np.array(Image.fromarray(RGB).convert("L"))
-ALPHA = np.full((24, 36, 1), 200, np.uint8)
+ALPHA = np.full((24, 36, 1), 255, np.uint8)
 DEEP = RGB.astype(np.uint16) * 16  # 12 bits in 16
+OPAQUE = ALPHA * np.uint16(257)
+
+
+def assert_reads_as(path, expected):
+    """From the path, from a PIL image, and from that image's array."""
+    np.testing.assert_array_equal(read_image(path), expected, strict=True)
+    with Image.open(path) as picture:
+        np.testing.assert_array_equal(read_image(picture), expected)
+        np.testing.assert_array_equal(to_gray(picture), expected)
+        np.testing.assert_array_equal(to_gray(np.asarray(picture)), expected)
 
 
 def png(width, height, depth, colour_type, rows):
@@ -58,27 +66,74 @@ def test_jpeg_is_close_and_equals_its_own_array(tmp_path, mode):
         np.testing.assert_array_equal(image, to_gray(picture))
 
 
+INK = 255 - GRAY  # as the opacity of black, on white, this shows as GRAY
+BLACK = np.zeros_like(RGB)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "webp", "jp2"])
+@pytest.mark.parametrize("mode", ["RGBA", "LA"])
+def test_transparency_is_shown_on_white(tmp_path, suffix, mode):
+    Image.fromarray(np.dstack([BLACK, INK])).convert(mode).save(
+        tmp_path / f"a.{suffix}", lossless=True
+    )
+    assert_reads_as(tmp_path / f"a.{suffix}", GRAY)
+
+
+@pytest.mark.parametrize(("kind", "full"), [("u1", 255), ("u2", 65535), ("f4", 1), ("i8", 255)])
+def test_alpha_of_any_type(kind, full):
+    np.testing.assert_array_equal(
+        to_gray((np.dstack([BLACK, INK]) * float(full) / 255).astype(kind)), GRAY
+    )
+    assert (to_gray((np.dstack([RGB, 0 * ALPHA]) * (full / 255)).astype(kind)) == 255).all()
+
+
 def test_palette_with_transparency(tmp_path):
-    picture = Image.fromarray(255 - GRAY)
-    picture.putpalette([value for value in range(255, -1, -1) for _ in "rgb"])
+    picture = Image.fromarray(INK)
+    picture.putpalette([0] * 768)
     picture.save(tmp_path / "a.png", transparency=bytes(range(256)))
     np.testing.assert_array_equal(read_image(tmp_path / "a.png"), GRAY)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "pixels", "colour"),
+    [
+        ("png", GRAY, int(GRAY[5, 5])),
+        ("gif", GRAY, int(GRAY[5, 5])),
+        ("png", RGB, tuple(RGB[5, 5].tolist())),
+        ("png", GRAY * np.uint16(16), 16 * int(GRAY[5, 5])),
+    ],
+)
+def test_a_transparent_colour_is_white(tmp_path, suffix, pixels, colour):
+    Image.fromarray(pixels).save(tmp_path / f"a.{suffix}", transparency=colour, optimize=False)
+    hidden = (np.atleast_3d(pixels) == colour).all(axis=2)
+    np.testing.assert_array_equal(read_image(tmp_path / f"a.{suffix}"), np.where(hidden, 255, GRAY))
+
+
+@pytest.mark.parametrize(("kind", "full"), [("u1", 255), ("u2", 65535), ("f4", 1)])
+def test_premultiplied_alpha(tmp_path, kind, full):
+    opacity = np.where(np.arange(36) < 9, 1, 0.6)[:, None] * np.ones((24, 36, 1))
+    pixels = (np.dstack([RGB / 255 * opacity, opacity]) * full).astype(kind)
+    tifffile.imwrite(tmp_path / "a.tif", pixels, photometric="rgb", extrasamples=["assocalpha"])
+    expected = GRAY * opacity[..., 0] + 255 * (1 - opacity[..., 0])
+    np.testing.assert_allclose(read_image(tmp_path / "a.tif"), expected, atol=2)
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif", "pgm"])
 def test_deep_grey_is_stretched(tmp_path, suffix):
     Image.fromarray(GRAY.astype(np.uint16) * 16 + 300).save(tmp_path / f"a.{suffix}")
-    np.testing.assert_array_equal(read_image(tmp_path / f"a.{suffix}"), GRAY)
+    assert_reads_as(tmp_path / f"a.{suffix}", GRAY)
 
 
 @pytest.mark.parametrize(
     ("colour_type", "pixels"),
-    [(2, DEEP), (6, np.dstack([DEEP, ALPHA])), (4, np.dstack([GRAY * np.uint16(16), ALPHA]))],
+    [(2, DEEP), (6, np.dstack([DEEP, OPAQUE])), (4, np.dstack([GRAY * np.uint16(16), OPAQUE]))],
 )
 def test_deep_colour_png_keeps_its_low_bits(tmp_path, colour_type, pixels):
     rows = [row.astype(">u2").tobytes() for row in pixels]
     (tmp_path / "a.png").write_bytes(png(36, 24, 16, colour_type, rows))
     np.testing.assert_array_equal(read_image(tmp_path / "a.png"), GRAY)
+    with Image.open(tmp_path / "a.png") as picture:
+        np.testing.assert_array_equal(read_image(picture), GRAY)
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -105,21 +160,119 @@ def test_deep_colour_ppm_and_cmyk(tmp_path):
     np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GRAY)
 
 
-def test_deep_colour_in_planes_is_refused(tmp_path):
-    planes = DEEP.transpose(2, 0, 1)
-    tifffile.imwrite(tmp_path / "a.tif", planes, photometric="rgb", planarconfig="separate")
-    with pytest.raises(PartlibError, match=r"a\.tif.*planes"):
-        read_image(tmp_path / "a.tif")
+def test_deep_colour_jpeg_2000(tmp_path):
+    (tmp_path / "a.jp2").write_bytes(imagecodecs.jpeg2k_encode(DEEP, reversible=True))
+    np.testing.assert_array_equal(read_image(tmp_path / "a.jp2"), GRAY)
 
 
-def test_float_files(tmp_path):
-    values = GRAY.astype(np.float32) / 100 - 1
-    Image.fromarray(values).save(tmp_path / "a.tif")
-    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GRAY)
-    values[3, 3] = np.nan
-    Image.fromarray(values).save(tmp_path / "a.tif")
-    with pytest.raises(PartlibError, match=r"a\.tif.*NaN"):
-        read_image(tmp_path / "a.tif")
+@pytest.mark.parametrize("kind", ["u1", "i1", "u2", "i2", "u4", "i4", "i8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("order", "<>")
+@pytest.mark.parametrize("options", [{}, {"compression": "lzw", "bigtiff": True}])
+def test_every_sample_type_in_a_tiff_and_in_an_array(tmp_path, kind, order, options):
+    for pixels, photometric in (GRAY, "minisblack"), (INK, "miniswhite"), (RGB, "rgb"):
+        values = (pixels.astype(int) - (0 if kind[0] == "u" else 128)).astype(order + kind)
+        tifffile.imwrite(tmp_path / "a.tif", values, photometric=photometric, **options)
+        np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GRAY)
+    np.testing.assert_array_equal(to_gray(values), GRAY)
+
+
+RAMP = np.arange(255, -1, -1, dtype=np.uint16) * np.ones((3, 1), np.uint16)
+PLANES = {"photometric": "rgb", "planarconfig": "separate"}
+
+
+@pytest.mark.parametrize(
+    ("pixels", "options", "expected"),
+    [
+        (RGB.transpose(2, 0, 1), PLANES, GRAY),
+        (DEEP.transpose(2, 0, 1), PLANES, GRAY),
+        (INK, {"photometric": "palette", "colormap": RAMP * 257}, GRAY),
+        (INK, {"photometric": "palette", "colormap": RAMP}, GRAY),
+        (np.dstack([RGB, INK]), {"photometric": "rgb", "extrasamples": ["unspecified"]}, GRAY),
+        (np.stack([GRAY, INK]), {"photometric": "minisblack"}, GRAY),
+        (GRAY // 16, {"bitspersample": 4}, GRAY // 16 * 17),
+        (GRAY * np.uint16(16), {"bitspersample": 12}, GRAY),
+        (GRAY > 99, {"photometric": "minisblack"}, 255 * (GRAY > 99)),
+        (GRAY > 99, {"photometric": "miniswhite"}, 255 * (GRAY <= 99)),
+    ],
+)
+def test_tiff_layouts(tmp_path, pixels, options, expected):
+    tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), expected)
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [
+        *[("1", each) for each in ("group3", "group4", "tiff_ccitt", "packbits")],
+        *[(each, "jpeg") for each in ("L", "RGB", "YCbCr", "CMYK")],
+        *[(each, "raw") for each in ("P", "PA", "LAB")],
+        ("YCbCr", "tiff_lzw"),
+    ],
+)
+def test_tiffs_from_libtiff_look_as_they_do_in_pillow(tmp_path, mode, compression):
+    Image.fromarray(RGB).convert(mode).save(tmp_path / "a.tif", compression=compression)
+    with Image.open(tmp_path / "a.tif") as picture:
+        np.testing.assert_allclose(read_image(tmp_path / "a.tif"), 1.0 * to_gray(picture), atol=2)
+
+
+SCENE = np.array(Image.fromarray(GRAY).resize((288, 192), Image.Resampling.BICUBIC))
+SCENE[0, :2] = 0, 255
+MARKS = [
+    *[("u2", mark) for mark in (0, 65535)],
+    *[("i2", mark) for mark in (-32768, -9999, 32767)],
+    *[("f4", mark) for mark in (np.nan, np.inf, -np.inf, -9999, -3.4028235e38, 3.4028235e38)],
+    ("f8", -1.7e308),
+]
+
+
+@pytest.mark.parametrize(("kind", "mark"), MARKS)
+@pytest.mark.parametrize("where", [np.s_[9, 9], np.s_[:, 7], np.s_[9:14, 9:14], np.s_[:, 200:]])
+def test_no_data_changes_no_other_pixel(tmp_path, kind, mark, where):
+    values = (SCENE * 2.0 + 7000).astype(kind)
+    values[where] = mark
+    tifffile.imwrite(tmp_path / "a.tif", values)
+    expected = SCENE.copy()
+    expected[where] = 255 if 0 < mark < np.inf else 0
+    np.testing.assert_array_equal(to_gray(values), expected)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), expected)
+
+
+@given(
+    st.sampled_from([SCENE, GRAY, RGB, GRAY[:10, :10]]),
+    st.integers(0, 6000) | st.integers(9000, 65535),
+    st.integers(0, 6000) | st.integers(9000, 65535),
+)
+def test_stuck_pixels_change_no_other_pixel(pixels, first, second):
+    values = pixels * np.uint16(2) + np.uint16(7000)
+    values[3, 3], values[8, 8] = first, second
+    changed = np.argwhere(to_gray(values) != to_gray(pixels)).tolist()
+    assert all(place in ([3, 3], [8, 8]) for place in changed)
+
+
+@pytest.mark.parametrize("noise", [0, 20])
+@pytest.mark.parametrize("tones", [(30_000, 60_000), (65_535, 65_535), (0, 0), (9000, 0)])
+@pytest.mark.parametrize("stuck", [False, True])
+def test_a_few_small_objects_on_a_flat_ground_survive(noise, tones, stuck):
+    values = np.random.default_rng(0).normal(5000, noise, (300, 400)).astype(np.uint16)
+    values[50:58, 50:58], values[52:56, 52:56] = tones
+    expected = (values - values.min()) * (255 / np.ptp(values))
+    if stuck and max(tones) < 30_000:
+        values[0, 0], expected[0, 0] = 65_535, 255
+    np.testing.assert_allclose(to_gray(values), expected, atol=1)
+
+
+@given(st.lists(st.integers(0, 65535), min_size=2, max_size=16, unique=True), st.booleans())
+def test_a_tiny_image_has_no_outliers(numbers, upright):
+    values = np.array([numbers], np.uint16).T if upright else np.array([numbers], np.uint16)
+    expected = (values - values.min()) * (255 / np.ptp(values))
+    np.testing.assert_allclose(to_gray(values), expected, atol=0.51)
+
+
+def test_floats_keep_the_scale_of_0_to_1_unless_it_would_hide_them():
+    dim = GRAY // 16 + 40
+    np.testing.assert_array_equal(to_gray(dim / 255), dim)
+    np.testing.assert_array_equal(to_gray(GRAY * 1e-5 + 0.003), GRAY)
+    assert to_gray(np.array([[0.11, 0.7]])).tolist() == [[28, 178]]
 
 
 STORED = {
@@ -133,20 +286,28 @@ STORED = {
 }
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "avif"])
 @pytest.mark.parametrize("orientation", STORED)
 def test_exif_rotation(tmp_path, suffix, orientation):
     exif, path = Image.Exif(), tmp_path / f"a.{suffix}"
     exif[0x0112] = orientation
-    options = {"quality": 100} if suffix == "jpg" else {"lossless": True}
+    options = {"quality": 100} if suffix in ("jpg", "avif") else {"lossless": True}
     Image.fromarray(STORED[orientation]).save(path, exif=exif, **options)
     assert read_shape(path) == GRAY.shape
     assert np.abs(read_image(path).astype(int) - GRAY).max() <= 2
+    with Image.open(path) as picture:
+        for _ in range(2):  # opened, and then decoded
+            np.testing.assert_array_equal(read_image(picture), read_image(path))
+            np.testing.assert_array_equal(to_gray(picture), read_image(path))
 
 
 def test_rotated_deep_colour(tmp_path):
     turned = [(0x0112, "H", 1, 6, True)]
     tifffile.imwrite(tmp_path / "a.tif", np.rot90(DEEP), photometric="rgb", extratags=turned)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(STORED[6] * np.uint16(16)).save(tmp_path / "a.png", exif=exif)
+    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), GRAY)
     np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GRAY)
 
 
@@ -158,24 +319,16 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, monkeypatch, limi
         read_image(tmp_path / "a.png")
 
 
-def test_no_warning_below_the_limit_in_any_thread(tmp_path, monkeypatch):
-    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", GRAY.size - 1)
-    Image.fromarray(GRAY).save(tmp_path / "a.tif")
-    images, filters = [], list(warnings.filters)
-
-    def read_many():
-        images.extend([read_image(tmp_path / "a.tif") for _ in range(50)])
-
-    threads = [threading.Thread(target=read_many) for _ in range(4)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert len(images) == 200
-    assert warnings.filters == filters
+def test_too_large_a_tiff_is_refused_from_the_header(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", GRAY)
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as tiff:
+        for name in "ImageWidth", "ImageLength":
+            tiff.pages.first.tags[name].overwrite(13_400)
+    with pytest.raises(PartlibError, match=r"a\.tif.*179 megapixels"):
+        read_image(tmp_path / "a.tif")
 
 
-@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "bmp", "gif", "ppm"])
+@pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "bmp", "gif", "ppm", "jp2"])
 @pytest.mark.parametrize("share", [0, 0.01, 0.6])
 def test_a_cut_off_file_is_named(tmp_path, suffix, share):
     path = tmp_path / f"cut.{suffix}"
@@ -213,19 +366,17 @@ def test_gain_and_offset_of_deep_arrays_do_not_matter(gain, offset):
 
 def test_grey_is_not_copied_and_flat_or_empty_is_quiet():
     assert to_gray(GRAY) is GRAY
-    assert not to_gray(np.full((3, 3), 999, np.uint16)).any()
+    assert (to_gray(np.full((3, 3), 65535, np.uint16)) == 255).all()
     assert to_gray(np.empty((0, 5, 3))).shape == (0, 5)
 
 
 @pytest.mark.parametrize(
     ("array", "cause"),
     [
-        (np.array([[0.5, np.nan]]), "NaN"),
-        (np.array([[0.5, np.inf]]), r"0\.\.1"),
-        (GRAY.astype(float), r"0\.\.255"),
-        (GRAY.astype(np.int64), "int64"),
+        (np.array([[np.inf, np.nan]]), "NaN"),
+        (GRAY.astype(complex), "complex"),
         (RGB.transpose(2, 0, 1), "shape"),
-        ("street.jpg", "not str"),
+        ("street.jpg", "shape"),
     ],
 )
 def test_bad_arrays(array, cause):
@@ -239,7 +390,6 @@ def test_crops_must_share_a_size():
         to_crops([GRAY, GRAY.T])
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Pillow does not export libtiff there")
 @pytest.mark.parametrize("compression", ["tiff_lzw", "tiff_adobe_deflate"])
 def test_a_damaged_tiff_gives_one_message_and_prints_nothing(tmp_path, capfd, compression):
     path = tmp_path / "scan.tif"
