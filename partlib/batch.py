@@ -7,7 +7,7 @@ import signal
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -18,6 +18,7 @@ import numpy as np
 from partlib.boxes import Detections
 from partlib.drawing import drawing_paths, is_drawing, save_drawing
 from partlib.errors import PartlibError
+from partlib.images import to_gray
 from partlib.io.files import StrPath
 from partlib.io.folders import images_under
 from partlib.io.pictures import read_picture
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 PROCESSES_FROM = 3000
 CONNECT_SECONDS = 10
 RESULT_SECONDS = 600  # a cluster that has lost every worker would wait for ever
+# Ctrl-C reaches worker processes too. They leave it to their parent.
+_IGNORE_INTERRUPTS = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,38 +81,33 @@ def detect_files(
         One for each image, in the order given. That of a broken image has an `error`, and the
         rest go on.
     """
-    images = list_images([paths] if isinstance(paths, str | os.PathLike) else paths, draw)
+    given = map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    images = [image for path in given for image in images_at(path, draw)]
     targets = drawing_paths(images, Path(draw)) if images and draw else [None] * len(images)
     # Bad options fail here, once, and not again for each image.
     detector.detect(np.empty((0, 0), np.uint8), widths, threshold)
     detector.detect(np.zeros(detector.classifier_.window_, np.uint8), None, threshold, search)
     options = {"widths": widths, "threshold": threshold, "search": search}
     tasks = list(zip(images, targets, strict=True))
-    if scheduler is None and (jobs == 1 or len(tasks) < PROCESSES_FROM):
-        work = partial(_process, detector, options, Path())
-        if jobs == 1 or len(tasks) <= 1:
-            return (work(*task) for task in tasks)
-        return _in_parallel(work, tasks, _on_this_computer(jobs, backend="threading"))
-    # Bound to the function: joblib would scatter an argument, to be lost with its worker.
-    work = partial(_process_remotely, pickle.dumps(detector), options, Path.cwd())
-    if scheduler is not None:
-        return _in_parallel(work, tasks, _on_cluster(jobs, scheduler))
-    # Ctrl-C reaches worker processes too. They leave it to their parent.
-    quiet = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    return _in_parallel(work, tasks, _on_this_computer(jobs, backend="loky", **quiet))
+    work = partial(_process, detector, options, Path())
+    if scheduler is None and (jobs == 1 or len(tasks) <= 1):
+        return (work(*task) for task in tasks)
+    pool: dict[str, Any] = {"backend": "threading"}
+    if scheduler is not None or len(tasks) >= PROCESSES_FROM:
+        # Bound to the function: joblib would scatter an argument, to be lost with its worker.
+        work = partial(_process_remotely, pickle.dumps(detector), options, Path.cwd())
+        pool = {"backend": "loky", "initializer": _IGNORE_INTERRUPTS}
+    return _in_parallel(work, tasks, jobs, _cluster(scheduler) if scheduler else nullcontext(pool))
 
 
-def list_images(paths: Iterable[StrPath], draw: StrPath | None = None) -> list[Path]:
-    """The files as given, and the images in the folders, but for earlier drawings under `draw`."""
-    images = []
-    for path in map(Path, paths):
-        found = images_under(path) if path.is_dir() else [path]
-        if draw and path.is_dir() and (drawn := Path(draw).resolve()) != path.resolve():
-            found = [
-                each for each in found if not (drawn in each.resolve().parents and is_drawing(each))
-            ]
-        images += found
-    return images
+def images_at(path: Path, draw: StrPath | None = None) -> list[Path]:
+    """A file itself, or the images in a folder, but for earlier drawings under `draw`."""
+    if not path.is_dir():
+        return [path]
+    images = images_under(path)
+    if draw is None or (drawn := Path(draw).resolve()) == path.resolve():
+        return images
+    return [each for each in images if drawn not in each.resolve().parents or not is_drawing(each)]
 
 
 def _process(
@@ -118,7 +116,7 @@ def _process(
     try:
         picture = read_picture(home / path)
         try:
-            found = detector.detect(picture, **options)
+            found = detector.detect(to_gray(picture), **options)
         except (PartlibError, MemoryError) as error:
             raise PartlibError(f"{path}: {str(error) or 'out of memory'}") from error
         if target is not None:
@@ -135,55 +133,44 @@ def _process_remotely(detector: bytes, *arguments: Any) -> Outcome:
     return _process(_unpickle(detector), *arguments)
 
 
-def _in_parallel(work: Any, tasks: list[Any], pool: Any) -> Generator[Outcome, None, None]:
-    from joblib import delayed
+def _in_parallel(
+    work: Any, tasks: list[Any], jobs: int | None, pool: Any
+) -> Generator[Outcome, None, None]:
+    """The caller's code runs between outcomes, so no setting of the process may span a `yield`."""
+    from joblib import Parallel, delayed, parallel_config
     from threadpoolctl import ThreadpoolController
 
-    libraries = ThreadpoolController()
-    with pool as parallel:
+    # Every core has an image, so BLAS needs no threads of its own.
+    wait_for_next = ThreadpoolController().wrap(limits=1)(next)
+    with pool as settings:
+        timeout = RESULT_SECONDS if settings["backend"] == "dask" else None
+        with parallel_config(**settings):
+            parallel = Parallel(jobs or -1, return_as="generator", timeout=timeout)
         outcomes = parallel(delayed(work)(*task) for task in tasks)
         try:
-            while True:
-                # Every core has an image, so BLAS needs no threads of its own. The limit holds
-                # for the whole process, and must end before the caller's code runs.
-                with libraries.limit(limits=1):
-                    outcome = next(outcomes, None)
-                if outcome is None:
-                    return
+            while outcome := wait_for_next(outcomes, None):
                 yield outcome
+        except BrokenExecutor as error:
+            raise PartlibError("a worker was killed; if memory ran out, lower --jobs") from error
         finally:
             with warnings.catch_warnings(action="ignore"):  # that tasks were left unfinished
                 outcomes.close()
 
 
 @contextmanager
-def _on_this_computer(jobs: int | None, **settings: Any) -> Iterator[Any]:
-    from joblib import Parallel
-
-    try:
-        yield Parallel(jobs or -1, return_as="generator", **settings)
-    except BrokenExecutor as error:
-        raise PartlibError("a worker was killed; if memory ran out, lower --jobs") from error
-
-
-@contextmanager
-def _on_cluster(jobs: int | None, address: str) -> Iterator[Any]:
+def _cluster(address: str) -> Iterator[dict[str, Any]]:
+    """Connect to a Dask scheduler, and yield the settings that make joblib use it."""
     try:
         from distributed import Client
     except ImportError:
         raise PartlibError("--scheduler needs Dask: pip install 'partlib[dask]'") from None
-    from joblib import Parallel, parallel_config
-
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise PartlibError(f"{address}: cannot reach a Dask scheduler: {error}") from error
     try:
         with closing(client):
-            # Left at once, or the caller's own joblib work would go to the cluster too.
-            with parallel_config("dask", client=client):
-                parallel = Parallel(jobs or -1, return_as="generator", timeout=RESULT_SECONDS)
-            yield parallel
+            yield {"backend": "dask", "client": client}
     except (TimeoutError, multiprocessing.TimeoutError) as error:
         raise PartlibError(f"{address}: the cluster has no workers that answer") from error
     except ImportError as error:

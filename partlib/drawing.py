@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _SIGNATURE = "Detections drawn by partlib"
 _YELLOW = "#ffd600"
+_STYLE: dict[str, Any] = {"color": _YELLOW, "linewidth": 1.8, "clip_on": False, "in_layout": False}
 _JPEG = (".jpg", ".jpeg")
 
 
@@ -77,16 +78,14 @@ def draw_boxes(ax: "Axes", boxes: ArrayLike, captions: Sequence[str] = (), **sty
     from matplotlib.patches import Rectangle
     from matplotlib.patheffects import withStroke
 
-    style = {"color": _YELLOW, "linewidth": 1.8, "clip_on": False, "in_layout": False} | style
+    style = _STYLE | style
     outline = [withStroke(linewidth=style["linewidth"] + 1.4, foreground="black")]
     tag = {"facecolor": style["color"], "linewidth": 0, "pad": 1}
     for (x0, y0, x1, y1), caption in reversed([*zip_longest(as_boxes(boxes), captions)]):
         box = Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, path_effects=outline, **style)
         ax.add_artist(box)
         if caption:
-            ax.text(
-                max(x0, 0), max(y0, 0), caption, size=8, va="bottom", bbox=tag, parse_math=False
-            )
+            ax.text(max(x0, 0), max(y0, 0), caption, va="bottom", bbox=tag, parse_math=False)
 
 
 def save_drawing(picture: Image.Image, found: Detections, path: Path) -> None:

@@ -1,6 +1,7 @@
 """From arrays and PIL images to the picture that a person sees: upright, 8-bit, on white."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -93,11 +94,11 @@ def _to_8_bits(layers: np.ndarray) -> Gray:
     values = layers.astype(np.result_type(layers.dtype, np.float32))
     colours, alpha = np.split(values, [1 if values.shape[2] < 3 else 3], axis=2)
     colours[np.isinf(colours)] = np.nan
-    if np.isnan(colours).all():
-        raise PartlibError("the image holds only NaN or infinity")
-    if alpha.size and (alpha > 0).any():
+    if (alpha > 0).any():
         np.copyto(colours, np.nan, where=alpha <= 0)  # what is hidden must not set the range
         _rescale(alpha, 0, _full_scale(np.nanmax(alpha)))
+    if np.isnan(colours).all():
+        raise PartlibError("the image holds only NaN or infinity")
     ceiling = np.iinfo(layers.dtype).max if layers.dtype.kind in "ui" else 1e30
     low, high = _range_without_outliers(colours, ceiling)
     # Floats in 0..1 are black to white by custom, unless that leaves measurements few greys.
@@ -122,35 +123,28 @@ def _range_without_outliers(values: Floats, ceiling: float) -> tuple[float, floa
     """The least and greatest value, leaving out stuck pixels and no-data marks.
 
     Percentiles alone would also cut off small bright objects. So the core of the range holds the
-    middle 96% of the values and every value that fills a block of 3 by 3 pixels. An outlier lies
-    outside the core by more than half its width.
+    middle 96% of the values, and every value that a block of neighbouring pixels reaches. An
+    outlier lies outside the core by more than half its width.
     """
-    core = _without_marks(values, ceiling)
+    # A least value of 0 or less, or the type's greatest, may mark no data in whole patches.
+    core = np.where((values == min(np.nanmin(values), 0)) | (values >= ceiling), np.nan, values)
+    block = (3, 3)
+    if _is_flat(core):  # then such patches, and thin lines too, are all that there is to see
+        core, block = values, (1, 2)
+    rows, columns = np.maximum(np.subtract(core.shape[:2], block) + 1, 0)
+    neighbours = [core[y : y + rows, x : x + columns] for y, x in np.ndindex(block)]
     low, high = np.nanpercentile(core, [2, 98], method="nearest").tolist()
-    high = np.fmax.reduce(_over_blocks(np.minimum, core), axis=None, initial=high).item()
-    low = np.fmin.reduce(_over_blocks(np.maximum, core), axis=None, initial=low).item()
-    margin = (high - low) / 2 or np.inf  # on a flat ground, specks are all that there is to see
+    high = np.fmax.reduce(reduce(np.minimum, neighbours), axis=None, initial=high).item()
+    low = np.fmin.reduce(reduce(np.maximum, neighbours), axis=None, initial=low).item()
+    margin = (high - low) / 2 or np.inf
     kept = values[(values >= low - margin) & (values <= high + margin)]
     return kept.min().item(), kept.max().item()
 
 
-def _without_marks(values: Floats, ceiling: float) -> Floats:
-    """NaN in place of what may mark no data: a least value of 0 or less, or the type's greatest.
-
-    Such marks can fill whole regions. But where the rest is a flat ground, which varies no more
-    than its own noise does, those regions are the objects, and stay.
-    """
-    rest = np.where((values == min(np.nanmin(values), 0)) | (values >= ceiling), np.nan, values)
-    rows = rest[:: 1 + len(rest) // 200]
+def _is_flat(values: Floats) -> bool:
+    """Whether most of an image is one ground, which varies little more than its own noise."""
+    rows = values[:: 1 + len(values) // 200]
     steps = np.abs(np.diff(rows, axis=1))
-    if np.isfinite(steps).sum() > steps.size / 4:
-        lower, upper = np.nanpercentile(rows, [25, 75])
-        if 0 < 3 * np.nanmedian(steps) < upper - lower:
-            return rest
-    return values
-
-
-def _over_blocks(extreme: np.ufunc, values: Floats) -> Floats:
-    """The least or greatest value in every block of 3 by 3 pixels."""
-    rows = extreme(extreme(values[:-2], values[1:-1]), values[2:])
-    return extreme(extreme(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
+    if np.isfinite(steps).sum() <= steps.size / 4:
+        return True
+    return np.ptp(np.nanpercentile(rows, [25, 75])) <= 3 * np.nanmedian(steps)

@@ -1,10 +1,10 @@
 """Finding the UIUC database on this computer or fetching it once, and checking that it is whole."""
 
-import gzip
 import os
 import shutil
 import sys
 import tarfile
+import tempfile
 import zlib
 from functools import cache
 from hashlib import sha256
@@ -20,15 +20,10 @@ ADDRESSES = (
     f"https://github.com/gcr/arc-evaluator/archive/{_COMMIT}.tar.gz",
 )
 
-_COUNTS = {
-    "TrainImages/pos": 550,
-    "TrainImages/neg": 500,
-    "TestImages/test": 170,
-    "TestImages_Scale/test": 108,
-}
+_CROPS = {"TrainImages/pos": 550, "TrainImages/neg": 500}
+_COUNTS = _CROPS | {"TestImages/test": 170, "TestImages_Scale/test": 108}
 IMAGES = sorted(f"{stem}-{n}.pgm" for stem, count in _COUNTS.items() for n in range(count))
 LABELS = ["trueLocations.txt", "trueLocations_Scale.txt"]
-
 IMAGES_DIGEST = "d8ce799730a31aa5a09e1f0c396f678a4ee5d4672535c85ad5c445c60a643824"
 LABELS_DIGEST = "425e936fafc60b53546a80700a0b7664ef0d1287bdd74c34bb19cc1aedd259c7"
 _LARGEST_FILE = 2**20
@@ -73,8 +68,7 @@ def _fault(folder: Path) -> str | None:
     """What keeps a folder from being the database, if anything. Other files do not matter."""
     try:
         if missing := [name for name in IMAGES + LABELS if not (folder / name).is_file()]:
-            others = f" and {len(missing) - 1:,} other files" if missing[1:] else ""
-            return f"it lacks {missing[0]}{others}"
+            return f"it lacks {missing[0]}"
         if images_digest(folder) != IMAGES_DIGEST:
             return "an image differs from the published one"
         if labels_digest(folder) != LABELS_DIGEST:
@@ -86,12 +80,8 @@ def _fault(folder: Path) -> str | None:
 
 @cache
 def _supplied(folder: Path) -> Path:
-    found = folder / "CarData" if os.access(folder / "CarData", os.R_OK) else folder
-    if (
-        fault := _fault(found)
-        if os.access(found, os.R_OK)
-        else "it is not a folder that can be read"
-    ):
+    found = folder / "CarData" if os.access(folder / "CarData", os.F_OK) else folder
+    if fault := _fault(found):
         raise DatabaseUnavailableError(
             f"{folder} is not the UIUC car database: {fault}. {_REMEDY}, or unset it to download."
         )
@@ -117,58 +107,47 @@ def _cached(folder: Path, addresses: tuple[str, ...]) -> Path:
 
 def _fetch(folder: Path, addresses: tuple[str, ...]) -> None:
     """Try each address. The folder appears only when all of it has been checked."""
-    scratch = folder.with_suffix(".partial")
-    archive, files, failures = scratch / "archive", scratch / "files", []
+    failures = []
     for address in addresses:
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        try:
-            fault = _download(address, archive) or _unpack(archive, files) or _fault(files)
-            if not fault:
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            files = Path(scratch, "CarData")
+            if not (fault := _download(address, files) or _fault(files)):
                 shutil.rmtree(folder, ignore_errors=True)
                 files.rename(folder)
                 return
-            failures.append(f"{address}: {fault}")
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+        failures.append(f"{address}: {fault}")
     raise DatabaseUnavailableError(
         f"cannot download the UIUC car database ({'; '.join(failures)}). "
         f"{_REMEDY}, or PARTLIB_DATA_URL to the address of a CarData.tar.gz."
     )
 
 
-def _download(address: str, archive: Path) -> str | None:
-    """Returns what went wrong, if anything."""
+def _download(address: str, folder: Path) -> str | None:
+    """Fetch an archive and unpack it. Returns what went wrong, if anything."""
     import pooch
     import requests
 
     print(f"Downloading the UIUC car database from {address}", file=sys.stderr)
+    archive = folder.with_suffix(".tar.gz")
     try:
         pooch.HTTPDownloader(progressbar=True, chunk_size=2**14, timeout=20)(address, archive, None)
-    except requests.exceptions.ChunkedEncodingError:
-        return "the download was cut off"
+        _unpack(archive, folder)
     except requests.exceptions.SSLError:
         return "no secure connection could be made"
     except (requests.ConnectionError, requests.Timeout):
         return "the server does not answer"
-    except (requests.RequestException, ValueError) as error:
+    except (requests.exceptions.ChunkedEncodingError, tarfile.TarError, EOFError, zlib.error):
+        return "what it sent is not a whole .tar.gz archive"
+    except (OSError, ValueError) as error:  # the rest of requests' errors are among these
         return str(error).partition(" for url")[0]
     return None
 
 
-def _unpack(archive: Path, folder: Path) -> str | None:
-    """Copy out the known files under their known names, so no member chooses where it goes.
-
-    Returns what went wrong, if anything.
-    """
-    wanted = set(IMAGES + LABELS)
-    try:
-        with tarfile.open(archive) as members:
-            for member in members:
-                name = member.name.rpartition("CarData/")[2].removeprefix("./")
-                if name in wanted and member.isfile() and member.size <= _LARGEST_FILE:
-                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                    (folder / name).write_bytes(members.extractfile(member).read())  # type: ignore[union-attr]
-    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile):
-        return "what it sent is not a whole .tar.gz archive"
-    return None
+def _unpack(archive: Path, folder: Path) -> None:
+    """Copy out the known files under their known names, so no member chooses where it goes."""
+    with tarfile.open(archive) as members:
+        for member in members:
+            name = member.name.rpartition("CarData/")[2].removeprefix("./")
+            if name in IMAGES + LABELS and member.isfile() and member.size <= _LARGEST_FILE:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(members.extractfile(member).read())  # type: ignore[union-attr]

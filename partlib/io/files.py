@@ -13,14 +13,16 @@ from partlib.errors import PartlibError
 from partlib.io.folders import IMAGE_SUFFIXES
 
 StrPath = str | os.PathLike[str]
+_DEVICES = (Path("/dev"), Path("/dev/fd"))
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Fail if an output is one of the inputs, under any name."""
-    existing = {identity: path for path in outputs if (identity := _identity(path))}
-    for path in inputs if existing else ():
-        if (identity := _identity(path)) in existing:
-            raise PartlibError(f"{existing[identity]}: writing it would overwrite an input")
+    # The second and third items of a status, the inode and the device, identify a file.
+    existing = {path.stat()[1:3]: path for path in filter(os.path.exists, outputs)}
+    for path in filter(os.path.exists, inputs) if existing else ():
+        if output := existing.get(path.stat()[1:3]):
+            raise PartlibError(f"{output}: writing it would overwrite an input")
 
 
 def check_writable(path: Path) -> None:
@@ -55,7 +57,7 @@ def replacing(path: StrPath) -> Iterator[Path]:
 
 
 class Results:
-    """A header, pieces and a footer, each written at once and whole; the footer after a failure too.
+    """A header, pieces and a footer, each written whole; the footer even after a failure.
 
     If the file exists, they go to `NAME.partial.SUFFIX`, which takes its place on `succeed`.
     A run that ends before its first piece writes nothing. Only one run at a time may have a path.
@@ -63,31 +65,31 @@ class Results:
 
     def __init__(self, path: Path | None, inputs: list[Path]) -> None:
         self.header = self.footer = ""
-        self._path = self._written = None if path == Path("-") else path
-        self._inputs, self._cleanup = inputs, ExitStack()
+        self._path = None if path == Path("-") else path
+        # Nothing older can be lost in a pipe, a device, or a name such as /dev/stdout.
+        is_stream = not self._path or self._path.parent in _DEVICES or self._path.is_fifo()
+        self._file = None if is_stream else self._path
+        self.folder = self._file.parent if self._file else Path()
+        """What relative paths in the results start from."""
         self._stream: Any = None
         self._begun = self._succeeded = False
-        self.folder = Path()
-        """What relative paths in the results start from."""
-        if self._path and not _is_stream(self._path):
-            check_output(self._path, inputs)
-            self.folder = self._path.parent
+        self._cleanup = ExitStack()
+        if self._file:
+            check_output(self._file, inputs)
+            self._partial = self._file.with_suffix(f".partial{self._file.suffix}")
+            check_output(self._partial, inputs)
 
     def __enter__(self) -> Self:
-        with ExitStack() as cleanup:
-            if self._path and not _is_stream(self._path):
-                cleanup.enter_context(_only_run_for(self._path))
-                if self._path.exists():
-                    self._written = self._path.with_suffix(f".partial{self._path.suffix}")
-                    check_output(self._written, self._inputs)
-            self._cleanup = cleanup.pop_all()
+        if self._file:
+            self._cleanup.enter_context(_only_run_for(self._file))
+            self._path = self._partial if self._file.exists() else self._file
         return self
 
     def write(self, text: str) -> None:
         """Add a piece."""
-        with _writing(self._written or "standard output"):
-            if self._stream is None and self._written:
-                self._stream = self._cleanup.enter_context(self._written.open("wb", buffering=0))
+        with _writing(self._path or "standard output"):
+            if self._stream is None and self._path:
+                self._stream = self._cleanup.enter_context(self._path.open("wb", buffering=0))
             elif self._stream is None:
                 self._stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
             piece = text if self._begun else self.header + text
@@ -103,14 +105,12 @@ class Results:
             if self._stream is None:
                 return
             self.write(self.footer)
-            if self._path is None or self._written is None or self._written == self._path:
-                return
-            self._stream.close()
-            if self._succeeded:
-                shutil.copymode(self._path, self._written)
-                shutil.move(self._written, self._path.resolve())
-            else:
-                note = f"{self._path} is unchanged; this run's results are in {self._written}"
+            if self._file and self._path != self._file and self._succeeded:
+                self._stream.close()
+                shutil.copymode(self._file, self._partial)
+                shutil.move(self._partial, self._file.resolve())
+            elif self._file and self._path != self._file:
+                note = f"{self._file} is unchanged; this run's results are in {self._partial}"
                 print(note, file=sys.stderr)
 
 
@@ -152,14 +152,3 @@ def _writing(name: StrPath) -> Iterator[None]:
         raise
     except OSError as error:
         raise PartlibError(f"{name}: cannot write: {error.strerror or error}") from error
-
-
-def _is_stream(path: Path) -> bool:
-    """A pipe or a device, or a name such as /dev/stdout for a file that is already open."""
-    return path.parent in (Path("/dev"), Path("/dev/fd")) or path.is_fifo()
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    with suppress(OSError):
-        return path.stat().st_dev, path.stat().st_ino
-    return None

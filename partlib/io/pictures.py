@@ -124,7 +124,9 @@ def _orientation(header: Header) -> int:
 
 def _decode(header: Header) -> Image.Image | np.ndarray:
     """The PIL image itself, or an array where Pillow would keep only 8 bits of each sample."""
-    codec, _, start, layout = header.tile[0] if header.tile else ("", None, 0, "")
+    if not header.tile:  # WebP has none
+        return header
+    codec, _, start, layout = header.tile[0]
     is_deep_png = header.format == "PNG" and ";16" in layout
     if is_deep_png or (header.format == "JPEG2000" and header.mode in ("LA", "RGB", "RGBA")):
         from imagecodecs import jpeg2k_decode, png_decode
@@ -140,17 +142,13 @@ def _decode(header: Header) -> Image.Image | np.ndarray:
 
 def _decode_tiff(page: Header) -> Image.Image | np.ndarray:
     """Grey or RGB, and any alpha. tifffile gives the samples, and the tags say what they mean."""
-    from tifffile import COMPRESSION, EXTRASAMPLE
-
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (plane, row, column, sample)
     samples = np.moveaxis(planes, 0, 2).reshape(*_stored_shape(page), -1)
-    kind = page.photometric.name
-    if kind == "YCBCR" and page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG):
-        kind = "RGB"  # its decoder has converted it
+    kind, size = page.photometric.name, samples.shape[1::-1]
+    if kind == "YCBCR" and page.compression in (6, 7):
+        kind = "RGB"  # the JPEG decoder, old or new, has converted it
     if kind in _PILLOW_MODES and samples.itemsize == 1:
-        return Image.frombytes(
-            _PILLOW_MODES[kind], samples.shape[1::-1], samples[..., :3].tobytes()
-        )
+        return Image.frombytes(_PILLOW_MODES[kind], size, samples[..., :3].tobytes())
     if kind not in _COLOUR_SAMPLES:
         raise PartlibError(f"TIFF colours of the kind {kind} are not supported")
     colours, extras = np.split(samples, [_COLOUR_SAMPLES[kind]], axis=2)
@@ -159,7 +157,7 @@ def _decode_tiff(page: Header) -> Image.Image | np.ndarray:
     if kind == "PALETTE":
         palette = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
         return np.dstack([palette.astype(np.uint8).take(colours[..., 0], axis=0), alpha])
-    if page.extrasamples[:1] == (EXTRASAMPLE.ASSOCALPHA,):  # premultiplied
+    if page.extrasamples[:1] == (1,):  # "associated", or premultiplied
         colours = (colours * (full / np.where(alpha > 0, alpha, np.inf))).clip(0, full)
     if kind in ("MINISWHITE", "SEPARATED"):  # amounts of ink
         colours = np.subtract(full, colours, dtype=np.result_type(colours, np.float32))

@@ -1,6 +1,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -37,6 +38,17 @@ def test_plain_boxes_in_a_script_with_no_screen(tmp_path, boxes):
     plt.close(ax.figure)
     assert boxes_on(ax) == boxes
     assert not ax.texts
+
+
+def test_a_script_with_a_screen_opens_a_window_unless_axes_are_given(monkeypatch):
+    plt.switch_backend("agg")
+    windows = []
+    monkeypatch.setattr(FigureCanvasAgg, "required_interactive_framework", "headless")
+    monkeypatch.setattr(plt, "show", lambda: windows.append(plt.gca()))
+    ax = show(RGB, FOUND)
+    show(RGB, FOUND, ax=ax)
+    plt.close(ax.figure)
+    assert windows == [ax]
 
 
 def test_a_style_reaches_the_boxes():

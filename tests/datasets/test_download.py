@@ -98,8 +98,8 @@ def made_up(tmp_path, monkeypatch):
     for name, content in FILES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    monkeypatch.setattr(integrity, "IMAGES_DIGEST", download.images_digest(folder))
-    monkeypatch.setattr(integrity, "LABELS_DIGEST", download.labels_digest(folder))
+    monkeypatch.setattr(download, "IMAGES_DIGEST", download.images_digest(folder))
+    monkeypatch.setattr(download, "LABELS_DIGEST", download.labels_digest(folder))
     return folder
 
 

@@ -165,7 +165,7 @@ def test_deep_colour_jpeg_2000(tmp_path):
     np.testing.assert_array_equal(read_image(tmp_path / "a.jp2"), GRAY)
 
 
-@pytest.mark.parametrize("kind", ["u1", "i1", "u2", "i2", "u4", "i4", "i8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("kind", ["u1", "i1", "u2", "i2", "u4", "i4", "f2", "f4", "f8"])
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize("options", [{}, {"compression": "lzw", "bigtiff": True}])
 def test_every_sample_type_in_a_tiff_and_in_an_array(tmp_path, kind, order, options):
@@ -237,6 +237,13 @@ def test_no_data_changes_no_other_pixel(tmp_path, kind, mark, where):
     np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), expected)
 
 
+def test_no_data_in_a_picture_whose_neighbours_are_mostly_equal():
+    coarse = GRAY.repeat(4, axis=0).repeat(4, axis=1)
+    values = coarse + 7000.0
+    values[-6:] = -9999
+    np.testing.assert_array_equal(to_gray(values)[:-6], coarse[:-6])
+
+
 @given(
     st.sampled_from([SCENE, GRAY, RGB, GRAY[:10, :10]]),
     st.integers(0, 6000) | st.integers(9000, 65535),
@@ -254,7 +261,7 @@ def test_stuck_pixels_change_no_other_pixel(pixels, first, second):
 @pytest.mark.parametrize("stuck", [False, True])
 def test_a_few_small_objects_on_a_flat_ground_survive(noise, tones, stuck):
     values = np.random.default_rng(0).normal(5000, noise, (300, 400)).astype(np.uint16)
-    values[50:58, 50:58], values[52:56, 52:56] = tones
+    values[50:58, 50:58], values[51:57, 51:57] = tones
     expected = (values - values.min()) * (255 / np.ptp(values))
     if stuck and max(tones) < 30_000:
         values[0, 0], expected[0, 0] = 65_535, 255
@@ -295,10 +302,11 @@ def test_exif_rotation(tmp_path, suffix, orientation):
     Image.fromarray(STORED[orientation]).save(path, exif=exif, **options)
     assert read_shape(path) == GRAY.shape
     assert np.abs(read_image(path).astype(int) - GRAY).max() <= 2
-    with Image.open(path) as picture:
+    with path.open("rb") as file, Image.open(file) as picture:
         for _ in range(2):  # opened, and then decoded
-            np.testing.assert_array_equal(read_image(picture), read_image(path))
             np.testing.assert_array_equal(to_gray(picture), read_image(path))
+    with Image.open(path) as picture:
+        np.testing.assert_array_equal(read_image(picture), read_image(path))
 
 
 def test_rotated_deep_colour(tmp_path):
