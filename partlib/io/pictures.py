@@ -142,11 +142,15 @@ def _decode(header: Header) -> Image.Image | np.ndarray:
 
 def _decode_tiff(page: Header) -> Image.Image | np.ndarray:
     """Grey or RGB, and any alpha. tifffile gives the samples, and the tags say what they mean."""
+    is_jpeg = page.compression in (6, 7)  # old and new style
+    ends = np.add(page.dataoffsets, page.databytecounts)
+    if is_jpeg and ends.max() > page.parent.filehandle.size:
+        raise PartlibError("it is cut off")  # the decoder would fill in the rest with grey
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]  # (plane, row, column, sample)
     samples = np.moveaxis(planes, 0, 2).reshape(*_stored_shape(page), -1)
     kind, size = page.photometric.name, samples.shape[1::-1]
-    if kind == "YCBCR" and page.compression in (6, 7):
-        kind = "RGB"  # the JPEG decoder, old or new, has converted it
+    if kind == "YCBCR" and is_jpeg:
+        kind = "RGB"  # the decoder has converted it
     if kind in _PILLOW_MODES and samples.itemsize == 1:
         return Image.frombytes(_PILLOW_MODES[kind], size, samples[..., :3].tobytes())
     if kind not in _COLOUR_SAMPLES:

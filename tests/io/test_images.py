@@ -346,6 +346,13 @@ def test_a_cut_off_file_is_named(tmp_path, suffix, share):
         read_image(path)
 
 
+def test_a_cut_off_jpeg_in_a_tiff_is_named(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", RGB, compression="jpeg")
+    (tmp_path / "a.tif").write_bytes((tmp_path / "a.tif").read_bytes()[:-100])
+    with pytest.raises(PartlibError, match=r"a\.tif.*cut off"):
+        read_image(tmp_path / "a.tif")
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(PartlibError, match=r"gone\.png.*No such file"):
         read_image(tmp_path / "gone.png")
