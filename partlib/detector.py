@@ -19,10 +19,11 @@ from partlib.classifier import Classifier, SklearnClassifier
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator, all_or_nothing, learned
 from partlib.evaluation.matching import Evaluation, evaluate
-from partlib.images import read_image, to_gray
+from partlib.images import to_gray
 from partlib.io.files import StrPath
 from partlib.io.folders import images_under
 from partlib.io.labels import Labels, read_labels
+from partlib.io.pictures import read_image
 from partlib.methods import DEFAULT_METHOD, METHODS, model_class
 from partlib.model_file import read_model, write_model
 from partlib.parts import PartClassifier

@@ -12,7 +12,7 @@ from partlib.boxes import Detections
 from partlib.datasets.download import database_folder
 from partlib.evaluation.criteria import Criterion, Ellipse, Ellipsoid
 from partlib.evaluation.matching import Evaluation, evaluate
-from partlib.images import read_image
+from partlib.io.pictures import read_image
 from partlib.io.uiuc import read_locations
 
 

@@ -22,8 +22,8 @@ from partlib.parts.vocabulary import (
     patch_similarity,
     shifted_rows,
 )
-from partlib.search import Grid, Neighbourhood
 from partlib.progress import stop_if_abandoned
+from partlib.search import Grid, Neighbourhood
 
 
 class Points(NamedTuple):
