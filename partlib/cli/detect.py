@@ -13,14 +13,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from partlib.cli.console import PATH, compile_notice, counted, progress_bar, report, say
+from partlib.errors import PartlibError
 
 if TYPE_CHECKING:
-    from partlib.io.writing import Writer
+    from partlib.io.listing import Listing, Writer
+
+_LABEL_SUFFIXES = {".csv", ".tsv", ".json", ".xml", ".yaml", ".yml"}
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
 @click.option("--model", type=PATH, help="From `partlib train`.  [default: side views of cars]")
+@click.option("--split", metavar="NAME", help="Search only this split of a data set.")
 @click.option(
     "--widths",
     type=(float, float),
@@ -54,9 +58,14 @@ if TYPE_CHECKING:
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 def detect(
-    paths: tuple[Path, ...], model: Path | None, form: str, output: Path | None, **options: Any
+    paths: tuple[Path, ...],
+    model: Path | None,
+    split: str | None,
+    form: str,
+    output: Path | None,
+    **options: Any,
 ) -> None:
-    """Find objects in images, or in folders of images.
+    """Find objects in images, in folders of images, or in the images that labels list.
 
     A broken image is reported, the rest are finished, and the exit status is 1.
     """
@@ -69,11 +78,13 @@ def detect(
         from partlib.cli.output import Results
         from partlib.detector import BUNDLED_MODEL, load_model
 
-        images = _list_images(paths, options["draw"])
-        results = Results(output, [*images, model or BUNDLED_MODEL])
-        writer = _writer(form, results.folder, images, options["widths"])
+        images, truths = _list_images(paths, split, options["draw"])
+        label_files = [file for truth in truths for file in truth.files]
+        results = Results(output, [*images, *label_files, model or BUNDLED_MODEL])
+        detector = load_model(model)
+        writer = _writer(form, results.folder, images, options["widths"], detector.label, truths)
         results.header, results.footer = writer.header, writer.footer
-        outcomes = detect_files(load_model(model), images, **options)
+        outcomes = detect_files(detector, images, **options)
     many = len(images) > 1
     bar = progress_bar(len(images), unit=" images") if many else nullcontext(lambda *_: None)
     failures = detections = 0
@@ -116,28 +127,52 @@ def _above_the_bar(has_bar: bool) -> Any:
     return tqdm.external_write_mode()
 
 
-def _list_images(paths: tuple[Path, ...], draw: Path | None) -> list[Path]:
-    """Each file once, in the order given, leaving out an earlier run's drawings."""
+def _list_images(
+    paths: tuple[Path, ...], split: str | None, draw: Path | None
+) -> tuple[list[Path], list["Listing"]]:
+    """Each image once, in the order given, and the labels that listed some of them."""
+    # Among several paths, as in `photos/*`, a text file is only a stray that is not an image.
+    suffixes = _LABEL_SUFFIXES | {".txt"} if len(paths) == 1 else _LABEL_SUFFIXES
+    images, truths = list[Path](), []
+    for path in paths:
+        if split is None and (path.is_dir() or path.suffix.lower() not in suffixes):
+            images += _images_in(path, draw) if path.is_dir() else [path]
+            continue
+        from partlib.io.listing import relative_path
+        from partlib.io.sources import read_truth
+
+        truths.append(read_truth(path, split))
+        listed = map(Path, truths[-1].records)
+        images += [each if path.is_absolute() else relative_path(each, Path()) for each in listed]
+    distinct: dict[str, Path] = {}
+    for image in images:
+        distinct.setdefault(os.path.realpath(image), image)
+    return list(distinct.values()), truths
+
+
+def _images_in(folder: Path, draw: Path | None) -> list[Path]:
+    """A folder's images, without an earlier run's drawings."""
     from partlib.drawing import is_drawing
     from partlib.io.folders import images_under
 
-    drawings = None if draw is None else draw.resolve()
-    images: dict[str, Path] = {}
-    for path in paths:
-        for image in images_under(path) if path.is_dir() else [path]:
-            real = os.path.realpath(image)
-            in_drawings = drawings and image != path and Path(real).is_relative_to(drawings)
-            if not (in_drawings and drawings != path.resolve() and is_drawing(image)):
-                images.setdefault(real, image)
-    return list(images.values())
+    images = images_under(folder)
+    if draw is None or (drawings := draw.resolve()) == folder.resolve():
+        return images
+    return [i for i in images if not (i.resolve().is_relative_to(drawings) and is_drawing(i))]
 
 
 def _writer(
-    form: str, folder: Path, images: list[Path], widths: tuple[float, float] | None
+    form: str, folder: Path, images: list[Path], widths: Any, label: str, truths: list["Listing"]
 ) -> "Writer":
-    from partlib.io.uiuc import WINDOW
-    from partlib.io.writing import CocoWriter, CsvWriter, UiucWriter
+    from partlib.io.json_formats import CocoWriter
+    from partlib.io.table import CsvWriter
+    from partlib.io.uiuc import WINDOW, UiucWriter
 
     if form == "uiuc":
         return UiucWriter(images, single_scale=widths == (WINDOW[1], WINDOW[1]))
-    return CocoWriter(folder, images) if form == "coco" else CsvWriter(folder)
+    if form == "csv":
+        return CsvWriter(folder)
+    coco = next((truth for truth in truths if truth.category_ids), None)
+    if coco and len(images) > len(coco.records):
+        raise PartlibError(f"{coco}: has no ids for the other images; give it as the only PATH")
+    return CocoWriter(folder, images, label, coco)

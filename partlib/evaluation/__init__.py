@@ -1,1 +1,6 @@
 """Detections against the truth: matching, counts and curves."""
+# ruff: noqa: F401 (the names are imported to be exported)
+
+from partlib.evaluation.criteria import UNACCEPTED, Criterion, Ellipse, Ellipsoid, Overlap
+from partlib.evaluation.curves import Counts, Curve
+from partlib.evaluation.matching import FALSE, IGNORED, Evaluation, evaluate, match

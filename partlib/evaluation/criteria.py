@@ -4,15 +4,16 @@ A criterion gives, for every detection and true box, how well the detection fits
 if it is accepted, and `UNACCEPTED` if not. Among equal fits the first true box is taken.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from partlib.arrays import Floats
-from partlib.boxes import centres, iou, sizes
+from partlib.arrays import Floats, Ints
+from partlib.boxes import centres, iou, nearby_blocks, sizes
 
 UNACCEPTED = -1.0
+_BATCH = 2000  # detections at a time, which bounds the memory even if all boxes lie in one heap
 
 Criterion = Callable[[Floats, Floats], Floats]
 
@@ -64,3 +65,33 @@ class Overlap:
     def __call__(self, found: Floats, truth: Floats) -> Floats:
         overlap = iou(found, truth)
         return np.where(overlap >= self.least, overlap, UNACCEPTED)
+
+
+CRITERIA: dict[str, Criterion] = {"iou": Overlap(), "ellipse": Ellipse(), "ellipsoid": Ellipsoid()}
+
+
+def accepting_boxes(
+    found: Floats, truth: Floats, criterion: Criterion
+) -> Iterator[tuple[int, Ints]]:
+    """Each detection that some true boxes accept, in order, with those boxes, best fit first.
+
+    Only boxes that lie near each other are compared.
+    """
+    margin = _reach(criterion) * (sizes(truth) + 1) + 2  # two pixels allow for rounding
+    surroundings = truth + np.hstack([-margin, margin])
+    for start in range(0, len(found), _BATCH):
+        batch, accepting = found[start : start + _BATCH], {}
+        for rows, columns in nearby_blocks(batch, surroundings):
+            fits = criterion(batch[rows], truth[columns])
+            accepted = fits > UNACCEPTED
+            for row in np.flatnonzero(accepted.any(axis=1)):
+                best_first = np.argsort(-fits[row, accepted[row]], kind="stable")
+                accepting[start + rows[row]] = columns[accepted[row]][best_first]
+        yield from sorted(accepting.items())
+
+
+def _reach(criterion: Criterion) -> float:
+    """How far outside a true box an accepted detection can lie, as a share of the box's size."""
+    if isinstance(criterion, Ellipse | Ellipsoid):
+        return criterion.tolerance
+    return 0 if isinstance(criterion, Overlap) and criterion.least > 0 else np.inf

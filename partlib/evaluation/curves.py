@@ -7,6 +7,8 @@ import numpy as np
 
 from partlib.arrays import Floats
 
+_WEAK_SCORE = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Counts:
@@ -72,3 +74,20 @@ class Curve(Counts):
         """COCO's measure, the best precision at or past each of 101 recalls, averaged."""
         envelope = np.r_[np.maximum.accumulate(self.precision[::-1])[::-1], 0]
         return float(envelope[self.recall.searchsorted(np.linspace(0, 1, 101))].mean())
+
+    @property
+    def lower_bounds(self) -> list[str]:
+        """The measures that could be higher, if a threshold has kept weak detections out.
+
+        It is empty if every object was found, or if some detection scores 0.01 or less.
+        """
+        correct, false = self.correct.max(initial=0), self.false.max(initial=0)
+        if correct == self.objects or self.thresholds.min(initial=1) <= _WEAK_SCORE:
+            return []
+        at_best = Counts(self.objects, self.objects, false)  # if all the missed ones came next
+        could_rise = {
+            "average_precision": True,
+            "equal_error_recall": correct + false < self.objects,
+            "best_f_measure": at_best.f_measure > self.best_f_measure,
+        }
+        return [name for name, could in could_rise.items() if could]

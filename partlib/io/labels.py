@@ -1,20 +1,20 @@
 """Labelled images of one class, from any format."""
 
 import os
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from partlib.arrays import Floats
 from partlib.boxes import as_boxes
 from partlib.errors import PartlibError
+from partlib.evaluation.matching import TrueBoxes
 from partlib.images import read_image
 from partlib.io.files import StrPath
-from partlib.io.listing import Listing, Mark
-from partlib.io.reading import read_listing
+from partlib.io.listing import Listing, Mark, fold
+from partlib.io.pictures import read_shape
+from partlib.io.sources import TRAINING, read_truth
 from partlib.scenes import Scene
 
 _CLASSES_SHOWN = 100
@@ -26,98 +26,167 @@ class Labels:
 
     images: list[Path]
     """The files need not exist until `scenes` is called."""
-    boxes: list[Floats]
-    """Shape `(n, 4)`: `x0, y0, x1, y1` of each object."""
-    ignored: list[Floats]
+    boxes: TrueBoxes
+    """A list of `(n, 4)` arrays: `x0, y0, x1, y1` of each object."""
+    ignored: TrueBoxes
     """Regions that count neither as object nor as background."""
     label: str
     """The name of the class, or empty if the file gives none."""
-    source: Path
+    classes: list[str]
+    """The file's classes that it stands for: one, unless several were merged."""
+    is_chosen: bool
+    """Whether they were asked for by name."""
     listing: Listing = field(repr=False)
+
+    @property
+    def source(self) -> Path:
+        """The file or folder that was read."""
+        return self.listing.source
+
+    @property
+    def split(self) -> str:
+        """Which split was read, or empty if the source declares none."""
+        return self.listing.split
 
     def scenes(self) -> Sequence[Scene]:
         """The images with their boxes, for `Detector.fit_scenes`. Each is read when indexed."""
         if not any(map(len, self.boxes)):
-            raise PartlibError(f"{self.source}: no boxes to learn from")
-        if missing := [image for image in self.images if not os.path.isfile(image)]:  # noqa: PTH113
-            others = f", as are {len(missing) - 1} more" if len(missing) > 1 else ""
-            if len(missing) == len(self.images) and len(self.listing.folders) > 1:
-                others += "; put the images beside the file, or in a folder named images"
-            raise PartlibError(f"{self.source}: the image {missing[0]} is missing{others}")
-        if max(boxes.max(initial=0) for boxes in self.boxes) <= 1:
-            raise PartlibError(f"{self.source}: boxes must be in pixels, but all lie in 0..1")
+            raise PartlibError(f"{self.listing}: no boxes to learn from")
+        self.require_images()
+        if in_unit_square(self.listing):
+            raise PartlibError(f"{self.listing}: boxes must be in pixels, but all lie in 0..1")
         return _Scenes(self)
 
+    def require_images(self) -> None:
+        """Fail unless every image's file is there."""
+        if missing := [image for image in self.images if not os.path.isfile(image)]:  # noqa: PTH113
+            others = f", as are {len(missing) - 1} more" if len(missing) > 1 else ""
+            if len(missing) == len(self.images):
+                others += "; put the images beside the labels, or in a folder named images"
+            raise PartlibError(f"{self.listing}: the image {missing[0]} is missing{others}")
 
-def read_labels(path: StrPath, label: str | None = None) -> Labels:
-    """Read our CSV, COCO JSON, imglab XML, a UIUC location file, or a Pascal VOC or YOLO folder.
 
-    Args:
-        path: The file or folder.
-        label: The class to keep, by name in any letter case or by number. Objects of other
-            classes become background. It is needed only if there are several.
+def read_labels(
+    path: StrPath,
+    label: str | int | Iterable[str | int] | None = None,
+    *,
+    split: str | None = None,
+    merge: bool = False,
+) -> Labels:
+    """Read a file or a folder of labels, in any format that `partlib train` takes.
+
+    Parameters
+    ----------
+    path : str or Path
+        A CSV, COCO, imglab or UIUC file, YOLO's YAML, or a Pascal VOC, YOLO or LabelMe folder.
+    label : str, int or a list of them, optional
+        The classes to keep, by name in any letter case or by number. Objects of other classes
+        become background. Left out, all.
+    split : str, optional
+        One of the splits that the data set declares. Left out, `trainval`, or else `train`.
+    merge : bool
+        Make the chosen classes one. Without it, more than one is an error.
+
+    Returns
+    -------
+    Labels
+        The images, with the boxes and the ignored regions of each.
     """
-    source = Path(path)
-    listing = read_listing(source)
-    if not listing.marks:
-        raise PartlibError(f"{source}: no images and no boxes are listed")
-    chosen = _choose_class(listing, label, source)
-    key = class_key(chosen)
-    by_image: dict[Path, list[Mark]] = {}
-    spellings: dict[Path, Path] = {}
-    for name, marks in listing.marks.items():
-        image = _locate(name, listing.folders)
-        kept = by_image.setdefault(spellings.setdefault(resolve(image), image), [])
-        # An ignored region with no class is ignored for every class.
-        kept += [m for m in marks if class_key(m.label) == key or (m.ignored and not m.label)]
-    boxes = [boxes_of([m for m in marks if not m.ignored]) for marks in by_image.values()]
-    ignored = [as_boxes([m.box for m in marks if m.ignored]) for marks in by_image.values()]
-    return Labels(list(by_image), boxes, ignored, chosen, source, listing)
+    if not isinstance(path, str | os.PathLike):
+        raise PartlibError(f"read_labels takes the path of one file or folder, not {path!r:.60}")
+    one = isinstance(label, str) or not isinstance(label, Iterable)
+    wanted: Any = [] if label is None else [label] if one else label
+    listing = read_truth(Path(path), split, TRAINING)
+    return only_class(choose_classes(listing, list(map(str, wanted)), merge))
 
 
-@lru_cache(maxsize=4096)
-def class_key(label: str) -> str:
-    """What all spellings of one class have in common."""
-    return unicodedata.normalize("NFC", label.strip()).casefold()
+def choose_classes(listing: Listing, wanted: Sequence[str], merge: bool) -> list[Labels]:
+    """The labels of each class that is wanted, or of all if none is named. `merge` makes one."""
+    _check_sizes(listing)
+    present = classes_of(listing)
+    chosen = dict.fromkeys(_class_named(name, present, listing) for name in wanted)
+    names = list(chosen) or sorted(present.values()) or [""]
+    images = [Path(name) for name in listing.records]
+    groups = {name: [name] for name in names}
+    if merge and len(names) > 1:
+        groups = {"+".join(names) if wanted else "object": names}
+    return [
+        Labels(images, *_boxes(listing, group), label, group, bool(wanted), listing)
+        for label, group in groups.items()
+    ]
+
+
+def only_class(classes: list[Labels]) -> Labels:
+    """The labels of the one class that was chosen."""
+    if len(classes) > 1:
+        raise PartlibError(
+            f"{classes[0].listing}: several classes; make them one with --merge, or choose one "
+            f"with --label: {quoted(each.label for each in classes)}"
+        )
+    return classes[0]
+
+
+def classes_of(listing: Listing) -> dict[str, str]:
+    """The classes that have objects, by their folded names."""
+    names = dict.fromkeys(m.label for m in listing.marks if not m.ignored and not m.is_flat)
+    return {fold(name): name for name in names}
+
+
+def quoted(names: Iterable[str]) -> str:
+    """Names of classes, for a message."""
+    shown = [repr(name) for name in sorted(names)]
+    return ", ".join(shown[:_CLASSES_SHOWN]) + (", ..." if shown[_CLASSES_SHOWN:] else "")
+
+
+def in_unit_square(listing: Listing) -> bool:
+    """Whether there are boxes, and they look like shares of an image's size."""
+    return 0 < max((max(mark.box) for mark in listing.marks), default=0) <= 1
 
 
 def boxes_of(marks: list[Mark]) -> Floats:
-    """The marks' boxes, each of which must have an area."""
+    """The marks' boxes, none of which may end before it begins."""
     for mark in marks:
         x0, y0, x1, y1 = mark.box
-        if x1 <= x0 or y1 <= y0:
+        if x1 < x0 or y1 < y0:
             raise PartlibError(
-                f"{mark.place}: the box from ({x0:g}, {y0:g}) to ({x1:g}, {y1:g}) has no area"
+                f"{mark.place}: the box from ({x0:g}, {y0:g}) to ({x1:g}, {y1:g}) ends before it "
+                "begins; a box is left, top, right, bottom"
             )
     return as_boxes([mark.box for mark in marks])
 
 
-def _choose_class(listing: Listing, label: str | None, source: Path) -> str:
-    marks = (mark for marks in listing.marks.values() for mark in marks)
-    present = {class_key(m.label): m.label for m in marks if m.label or not m.ignored}
-    names = [repr(name) for name in sorted(present.values())]
-    shown = ", ".join(names[:_CLASSES_SHOWN]) + (", ..." if names[_CLASSES_SHOWN:] else "")
-    if label is None:
-        if len(present) > 1:
-            raise PartlibError(f"{source}: several classes; choose one with --label: {shown}")
-        return next(iter(present.values()), "")
-    declared = {class_key(name): name for name in listing.class_names.values()}
-    known = {**listing.class_names, **declared, **present}
-    if present and class_key(label) not in known:
-        have = f"the classes are {shown}" if any(present) else "its boxes have no labels"
-        raise PartlibError(f"{source}: no class {label!r}; {have}")
-    return known.get(class_key(label), label)
+def _class_named(name: str, present: dict[str, str], listing: Listing) -> str:
+    for spelling in (name, listing.class_names.get(name.strip(), name)):
+        if fold(spelling) in present:
+            return present[fold(spelling)]
+    have = f"the classes are {quoted(present.values())}" if any(present) else "no box has a class"
+    raise PartlibError(f"{listing}: no boxes of the class {name!r}; {have}")
 
 
-def resolve(path: Path) -> Path:
-    """The one spelling of an image's path, whether or not the file exists."""
-    return Path(os.path.realpath(path))
+def _boxes(listing: Listing, classes: list[str]) -> tuple[TrueBoxes, TrueBoxes]:
+    """Each image's objects of these classes, and its ignored regions."""
+    keys, boxes, ignored = set(map(fold, classes)), TrueBoxes(), TrueBoxes()
+    boxes.criterion, ignored.difficult = listing.criterion, listing.difficult
+    for record in listing.records.values():
+        # An ignored region with no class is ignored for every class.
+        marks = [m for m in record.marks if fold(m.label) in keys or (m.ignored and not m.label)]
+        boxes.append(boxes_of([mark for mark in marks if not mark.ignored and not mark.is_flat]))
+        ignored.append(as_boxes([mark.box for mark in marks if mark.ignored and not mark.is_flat]))
+    return boxes, ignored
 
 
-def _locate(name: str, folders: list[Path]) -> Path:
-    # Unlike `Path.exists`, this is false for a name that is too long, too.
-    there = (folder for folder in folders if os.path.exists(folder / name))  # noqa: PTH110
-    return next(there, folders[0]) / name
+def _check_sizes(listing: Listing) -> None:
+    for name, record in listing.records.items():
+        try:
+            height, width = read_shape(name) if record.sizes else (0, 0)
+        except PartlibError:  # it is reported if its pixels are needed
+            continue
+        for stated in record.sizes - {(width, height)}:
+            cause = "turned, as by its EXIF tag," if stated == (height, width) else "resized"
+            raise PartlibError(
+                f"{listing}: {name} is {width} x {height} pixels, but its labels state "
+                f"{stated[0]:g} x {stated[1]:g}; was it {cause} since they were drawn?"
+            )
 
 
 class _Scenes(Sequence[Scene]):

@@ -1,105 +1,141 @@
-"""YOLO folders: one text file per image, with lines of `class x y width height` in 0..1."""
+"""YOLO: a text file for each image, with a class and a box or a polygon in 0..1 on each line."""
 
 import os
 import re
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import yaml
 
+from partlib.drawing import is_drawing
 from partlib.errors import PartlibError
 from partlib.io.folders import child_named, files_under
-from partlib.io.listing import Listing, Mark, decode, number, read_bytes
+from partlib.io.listing import Listing, Mark, number, read_bytes, read_lines, twin_folders
 from partlib.io.pictures import read_shape
 
+YAML_SUFFIXES = (".yaml", ".yml")
+
+_IMAGES = ("images", "jpegimages")
 _NAME_FILES = ("data.yaml", "dataset.yaml", "data.yml", "classes.txt", "obj.names", "classes.names")
 _NAMES_KEY = re.compile(rb"^(\xef\xbb\xbf)?names\s*:", re.MULTILINE)
-_NOT_LABELS = {"classes", "labels", "train", "val", "valid", "test", "readme", "license", "notes"}
-_FIELDS = ("x", "y", "width", "height")
+_LABEL_LINE = re.compile(rb"(\xef\xbb\xbf)?(\s*[-\d.e]+\s){4}\s*[-\d.]")
+
+Texts = dict[Path, Path | None]
+"""Each image's text file, if it has one."""
 
 
-def read_yolo(folder: Path) -> Listing:
-    """Read a data set, or one split of it. An image with no text file has no objects.
+def texts_of(images: list[Path]) -> Texts:
+    """A text file stands under `labels` as its image is under `images`, or beside it."""
 
-    The listing is empty if the folder has no YOLO labels.
-    """
-    here = folder.resolve()
-    image_root, label_root = _counterpart(here, "images"), _counterpart(here, "labels")
-    texts = {_pair_key(path): path for path in files_under(label_root, {".txt"})}
-    images = {path: texts.get(_pair_key(path)) for path in files_under(image_root)}
-    for orphan in sorted(set(texts.values()) - set(images.values())):
-        if orphan.stem.lower() not in _NOT_LABELS and _looks_like_labels(orphan):
-            raise PartlibError(f"{orphan}: the image that these labels describe is missing")
-    if not any(images.values()):
-        return Listing()
-    listing = Listing(folders=[Path()], class_names=_class_names(label_root))
-    for image, text in images.items():
-        marks = listing.image(str(image))
+    @cache
+    def near(folder: Path) -> dict[str, Path]:
+        places = reversed([*twin_folders(folder, ("labels",)), folder])
+        return {text.stem: text for place in places for text in place.glob("*.[tT][xX][tT]")}
+
+    return {image: near(image.parent).get(image.stem) for image in images}
+
+
+def texts_under(folder: Path) -> Texts:
+    """The images of a folder of images, of labels or of both, without those that strayed there."""
+    if child_named(folder, "labels"):
+        folder = child_named(folder, *_IMAGES) or folder
+    if not (images := files_under(folder)):
+        folder = next(iter(twin_folders(folder, _IMAGES)), folder)
+        images = files_under(folder)
+    # YOLO's own plots and predictions go to `runs`.
+    texts = texts_of([image for image in images if "runs" not in image.relative_to(folder).parts])
+    labelled = {image.parent for image, text in texts.items() if text}
+
+    def is_background(image: Path) -> bool:
+        way = {part.lower() for part in image.relative_to(folder.parent.parent).parts}
+        return (image.parent in labelled or "images" in way) and not is_drawing(image)
+
+    return {image: text for image, text in texts.items() if text or is_background(image)}
+
+
+def is_label_text(path: Path | None) -> bool:
+    """Whether a file begins as YOLO's do."""
+    return bool(path and _LABEL_LINE.match(read_bytes(path)))
+
+
+def without_orphans(texts: Texts, folder: Path) -> Texts:
+    """The same texts, once it is clear that no labels in the folder have lost their image."""
+    used = {text for text in texts.values() if text}
+    places = {folder, *(text.parent for text in used)}
+    files = [text for place in places for text in place.glob("*.txt")]
+    for twin in twin_folders(folder, ("labels",))[:1]:
+        files += files_under(twin, {".txt"}) if "labels" in str(twin).lower() else []
+    for text in sorted(set(files) - used):
+        if is_label_text(text):
+            raise PartlibError(f"{text}: the image that these labels describe is missing")
+    return texts
+
+
+def read_yolo(texts: Texts, source: Path, names_file: Path | None = None) -> Listing:
+    """Read the images' text files. An image with none has no objects."""
+    listing = Listing(source, files=[text for text in texts.values() if text])
+    if not names_file and listing.files:
+        names_file = next(filter(None, map(names_file_in, _set_folders(listing.files[0]))), None)
+    settings = read_settings(names_file) if names_file else {"names": {}}
+    listing.class_names = settings["names"]
+    listing.files += [names_file] if names_file else []
+    for image, text in texts.items():
+        record = listing.image(str(image))
         if text:
-            marks += _marks(text, image, listing.class_names)
+            record.marks += _marks(text, image, settings)
     return listing
 
 
-def _counterpart(folder: Path, kind: str) -> Path:
-    """From `images/train` to `labels/train`, or back, if there is such a folder."""
-    for top in (folder, folder.parent):
-        if top.name.lower() in ("images", "labels") and (other := child_named(top.parent, kind)):
-            candidate = other / folder.relative_to(top)
-            return candidate if candidate.is_dir() else folder
-    return folder
+def _set_folders(text: Path) -> list[Path]:
+    """From a text file's folder up to two above `labels`, or to two above itself."""
+    names = [folder.name.lower() for folder in text.parents[:5]]
+    return list(text.parents[: 3 + (names.index("labels") if "labels" in names else 0)])
 
 
-def _pair_key(path: Path) -> tuple[str, ...]:
-    """What an image's path has in common with its text file's."""
-    folders = (part for part in path.parent.parts if part.lower() not in ("images", "labels"))
-    return *folders, path.stem
-
-
-def _looks_like_labels(path: Path) -> bool:
-    words = read_bytes(path).removeprefix(b"\xef\xbb\xbf").split(maxsplit=5)[:5]
-    return len(words) == 5 and all(word.replace(b".", b"").isdigit() for word in words)
-
-
-def _marks(path: Path, image: Path, class_names: dict[str, str]) -> list[Mark]:
-    lines = decode(read_bytes(path), path).splitlines()
-    rows = [(index, line.split()) for index, line in enumerate(lines, 1) if line.strip()]
-    image_height, image_width = read_shape(image) if rows else (0, 0)
-    marks = []
-    for index, words in rows:
+def _marks(path: Path, image: Path, settings: dict[str, Any]) -> list[Mark]:
+    lines = read_lines(path)
+    height, width = read_shape(image) if lines else (0, 0)
+    marks: dict[tuple[float, ...], Mark] = {}  # YOLO's own trainer drops a repeated row, too
+    for index, line in lines.items():
         place = f"{path}, line {index}"
-        if len(words) != 5:
-            raise PartlibError(f"{place}: expected the 5 numbers class x y width height")
-        x, y, width, height = map(number, words[1:], _FIELDS, [place] * 4)
-        if max(x, y, width, height) > 2:  # a box may overhang, but not by this much
+        category, *values = (number(word, "each value", place) for word in line.split())
+        values = values[:4] if "kpt_shape" in settings else values  # key points follow the box
+        if len(values) < 4:
+            raise PartlibError(f"{place}: expected class x y width height, or class and a polygon")
+        score = values.pop() if len(values) % 2 else None
+        if max(values) >= 2:  # a box may overhang, but not by this much
             raise PartlibError(f"{place}: YOLO boxes are shares of the image's size, not pixels")
-        xs = (x - width / 2) * image_width, (x + width / 2) * image_width
-        ys = (y - height / 2) * image_height, (y + height / 2) * image_height
+        if len(values) == 4:
+            x, y, across, down = values
+            shares: tuple[float, ...] = x - across / 2, y - down / 2, x + across / 2, y + down / 2
+        else:
+            shares = min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])
         # Six digits of a share leave a whole pixel a few thousandths off.
-        box = tuple(round(value, 2) for value in (xs[0], ys[0], xs[1], ys[1]))
-        category = f"{number(words[0], 'the class', place):g}"
-        marks.append(Mark(box, place, class_names.get(category, category)))
-    return marks
+        box = tuple(round(s * side, 2) for s, side in zip(shares, (width, height) * 2, strict=True))
+        label = settings["names"].get(f"{category:g}", f"{category:g}")
+        marks.setdefault((category, *values), Mark(box, place, label, score))
+    return list(marks.values())
 
 
-def _name_file(folder: Path) -> Path | None:
+def names_file_in(folder: Path) -> Path | None:
     """A file with a usual name, or else the only YAML that lists classes, as `coco8.yaml` does."""
-    if usual := child_named(folder, *_NAME_FILES):
-        return usual
     readable = (path for path in folder.glob("[!.]*.y*ml") if os.access(path, os.R_OK))
     listing = [path for path in readable if path.is_file() and _NAMES_KEY.search(read_bytes(path))]
-    return listing[0] if len(listing) == 1 else None
+    only = listing[0] if len(listing) == 1 else None
+    return child_named(folder, *_NAME_FILES[:3]) or only or child_named(folder, *_NAME_FILES[3:])
 
 
-def _class_names(folder: Path) -> dict[str, str]:
-    nearby = (child_named(folder, "labels") or folder, folder, *folder.parents[:2])
-    path = next(filter(None, map(_name_file, nearby)), None)
-    if path is None:
-        return {}
-    text = decode(read_bytes(path), path)
+def read_settings(path: Path) -> dict[str, Any]:
+    """What a data set's YAML or list of classes holds, with its `names` by number."""
+    if path.suffix.lower() not in YAML_SUFFIXES:
+        lines = read_lines(path)
+        return {"names": {str(index - min(lines)): name for index, name in lines.items()}}
     try:
-        is_yaml = path.suffix.lower() in (".yaml", ".yml")
         # The base loader keeps every name as text: a class may be called "no".
-        names = yaml.load(text, yaml.BaseLoader)["names"] if is_yaml else text.strip().splitlines()
+        settings = yaml.load(read_bytes(path), yaml.BaseLoader)
+        names = settings["names"]
         pairs = enumerate(names) if isinstance(names, list) else names.items()
-        return {str(index): name.strip() for index, name in pairs}
+        return settings | {"names": {str(index): name.strip() for index, name in pairs}}
     except (yaml.YAMLError, KeyError, TypeError, AttributeError):
         raise PartlibError(f"{path}: expected YAML that lists the classes under `names`") from None

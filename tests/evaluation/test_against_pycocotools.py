@@ -7,8 +7,8 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from partlib import Detections, evaluate, read_detections, read_labels
-from partlib.evaluation.criteria import Overlap
-from partlib.io.writing import CocoWriter
+from partlib.evaluation import Overlap
+from partlib.io.json_formats import CocoWriter
 
 
 def write_made_up_set(rng, truth_path, found_path):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from partlib.evaluation.criteria import UNACCEPTED, Ellipse, Ellipsoid, Overlap
+from partlib.evaluation import UNACCEPTED, Ellipse, Ellipsoid, Overlap
 
 
 def window(row, col, width=100):

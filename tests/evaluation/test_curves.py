@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from partlib.evaluation.curves import Counts, Curve
+from partlib.evaluation import Counts, Curve
 
 
 def curve_of(verdicts, objects):

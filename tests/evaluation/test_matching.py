@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from partlib.boxes import Detections
 from partlib.errors import PartlibError
-from partlib.evaluation.criteria import Ellipse, Overlap
-from partlib.evaluation.matching import FALSE, IGNORED, evaluate, match
+from partlib.evaluation import FALSE, IGNORED, Ellipse, Overlap, evaluate, match
 
 lefts = st.lists(st.integers(0, 120), max_size=5)
 scored = st.lists(st.tuples(st.integers(0, 120), st.sampled_from([0.1, 0.5, 0.7, 1.0])), max_size=6)

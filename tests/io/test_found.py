@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 from partlib import Detections, PartlibError, evaluate, read_detections, read_labels
-from partlib.evaluation.criteria import Ellipse, Ellipsoid
-from partlib.io.writing import CocoWriter, CsvWriter, UiucWriter
+from partlib.evaluation import Ellipse, Ellipsoid
+from partlib.io.json_formats import CocoWriter
+from partlib.io.table import CsvWriter
+from partlib.io.uiuc import UiucWriter
 
 ONE = Detections([[1, 2, 3, 4]], [0.5])
 
