@@ -104,7 +104,7 @@ def evaluate(
     }
     if summary["lower_bounds"]:
         notes.append(
-            f"{found} has no weak detections, so a threshold may have cut the curve short. For the "
+            "No detection is weak, so a threshold may have cut the curve short. For the "
             "true average precision, give the model as FOUND, or detect with --threshold 0."
         )
     for note in notes:
@@ -156,7 +156,7 @@ def _read(
     classes = choose_classes(labels, wanted, merge)
     detections = pair(without_other_splits(listing, labels), classes)
     ranked = listing.scored or not total
-    notes = [] if ranked else [f"{found} has no scores, so there is no average precision."]
+    notes = [] if ranked else [f"{listing} has no scores, so there is no average precision."]
     if others := total - sum(len(image) for each in detections for image in each):
         notes.append(f"Left out {counted(others, 'detection')} of other classes or splits.")
     return classes, detections, ranked, notes

@@ -149,8 +149,8 @@ def boxes_of(marks: list[Mark]) -> Floats:
         x0, y0, x1, y1 = mark.box
         if x1 < x0 or y1 < y0:
             raise PartlibError(
-                f"{mark.place}: the box from ({x0:g}, {y0:g}) to ({x1:g}, {y1:g}) ends before it "
-                "begins; a box is left, top, right, bottom"
+                f"{mark.place}: the box from ({x0:g}, {y0:g}) to ({x1:g}, {y1:g}) has no area: "
+                "it ends before it begins"
             )
     return as_boxes([mark.box for mark in marks])
 
@@ -160,7 +160,9 @@ def _class_named(name: str, present: dict[str, str], listing: Listing) -> str:
         if fold(spelling) in present:
             return present[fold(spelling)]
     have = f"the classes are {quoted(present.values())}" if any(present) else "no box has a class"
-    raise PartlibError(f"{listing}: no boxes of the class {name!r}; {have}")
+    is_declared = fold(name) in map(fold, [*listing.class_names, *listing.class_names.values()])
+    problem = "no boxes of the class" if is_declared else "no class"
+    raise PartlibError(f"{listing}: {problem} {name!r}; {have}")
 
 
 def _boxes(listing: Listing, classes: list[str]) -> tuple[TrueBoxes, TrueBoxes]:

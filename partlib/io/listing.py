@@ -72,7 +72,8 @@ class Listing:
     """Whether the ignored boxes are single objects, and not regions."""
 
     def __str__(self) -> str:
-        return f"{self.source}, split {self.split}" if self.split else str(self.source)
+        name = "standard input" if self.source == Path("-") else str(self.source)
+        return f"{name}, split {self.split}" if self.split else name
 
     @property
     def marks(self) -> Iterator[Mark]:

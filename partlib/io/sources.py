@@ -53,9 +53,9 @@ def read_listing(path: Path, scored: bool = False) -> Listing:
         if reader := folder_reader(path):
             return reader()
         yolo.without_orphans({}, _absolute(path))
-        files = files_under(path, LABEL_SUFFIXES)
-        hint = f"; to use a label file, name it, as in {files[0]}" if files else ""
-        raise PartlibError(f"{path}: no Pascal VOC, YOLO or LabelMe labels in the folder{hint}")
+        files = ", ".join(map(str, files_under(path, LABEL_SUFFIXES)[:4]))
+        hint = f"; to use a label file, name it: {files}" if files else ""
+        raise PartlibError(f"{path}: no Pascal VOC or YOLO labels in it, nor LabelMe's{hint}")
     data = read_bytes(path)
     # By content, since a pipe has no suffix and `--output` takes any.
     start = data[:4096].replace(b"\0", b"").decode("ascii", "ignore").lstrip()
@@ -74,18 +74,19 @@ def folder_reader(folder: Path) -> Reader | None:
     inner = child_named(folder, "annotations") or folder
     xml, json = (files_under(inner if inner.is_dir() else folder, {s}) for s in (".xml", ".json"))
     texts = yolo.texts_under(_absolute(folder))
+    paired = [text for text in texts.values() if text]
 
     def read_texts() -> Listing:
         return yolo.read_yolo(yolo.without_orphans(texts, _absolute(folder)), folder)
 
     options: list[tuple[int, Reader]] = [
         (_holding(rb"(?i)<(\w+:)?annotation[\s>]", xml), partial(read_voc, xml, folder)),
-        (sum(map(yolo.is_label_text, texts.values())), read_texts),
+        (len(paired) if any(map(yolo.is_label_text, paired)) else 0, read_texts),
         (_holding(rb'"shapes"\s*:', json), partial(read_labelme, json, folder)),
     ]
     if folder.resolve().name.lower() in SPLITS and (whole := _only_label_file(folder)):
         options.append((len(whole.records), lambda: whole))
-    options.append((any(texts.values()), read_texts))  # all empty, or not as YOLO's should be
+    options.append((bool(paired), read_texts))  # all empty, or not as YOLO's should be
     count, reader = max(options, key=lambda option: option[0])
     return reader if count else None
 

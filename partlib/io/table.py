@@ -38,12 +38,9 @@ def read_table(data: bytes, path: Path, scored: bool) -> Listing:
     """Read a CSV. With no header, a sixth column is the score if `scored`, else the label."""
     text = decode(data, path)
     separator, first_line, header = _layout(text, path, scored)
+    rows = [row for row in _rows(text, separator, path) if row[0] >= first_line]
     # Files joined end to end repeat the header.
-    rows = [
-        (line, cells)
-        for line, cells in _rows(text, separator, path)
-        if line >= first_line and (any(map(_NUMERAL.fullmatch, cells)) or not _corners(cells))
-    ]
+    rows = [(line, cells) for line, cells in rows if not _repeats(header, cells)]
     columns = _columns(header, rows, f"{path}, line {first_line}")
     numeric = [columns[name] for name in (*CORNERS, "score") if name in columns]
     values = (cells[index] for _, cells in rows for index in numeric if index < len(cells))
@@ -103,6 +100,10 @@ def _rows(text: str, separator: str, path: Path) -> Iterator[Row]:
 
 def _cell(cells: list[str], index: int) -> str:
     return cells[index] if index < len(cells) else ""
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    return _cell(cells, 1).lower() == header[1].lower() and _plain(cells) == _plain(header)
 
 
 def _plain(header: list[str]) -> list[str]:

@@ -54,9 +54,9 @@ def texts_under(folder: Path) -> Texts:
     return {image: text for image, text in texts.items() if text or is_background(image)}
 
 
-def is_label_text(path: Path | None) -> bool:
+def is_label_text(path: Path) -> bool:
     """Whether a file begins as YOLO's do."""
-    return bool(path and _LABEL_LINE.match(read_bytes(path)))
+    return bool(_LABEL_LINE.match(read_bytes(path)))
 
 
 def without_orphans(texts: Texts, folder: Path) -> Texts:

@@ -50,3 +50,56 @@ def test_average_precision(tmp_path, seed, least):
     assert 0.02 < expected < 0.9
     assert ours.at().recall == pytest.approx(theirs.eval["recall"][0, 0, 0, -1])
     assert ours.curve().average_precision == pytest.approx(expected, abs=1e-9)
+
+
+def their_precisions(truth_path, found_path):
+    """Each category's average precision at an IoU of 0.5; -1 if it has no objects."""
+    reference = COCO(truth_path)
+    theirs = COCOeval(reference, reference.loadRes(str(found_path)), "bbox")
+    theirs.evaluate()
+    theirs.accumulate()
+    return theirs.eval["precision"][0, :, :, 0, -1].mean(axis=0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_several_classes(tmp_path, partlib_command, seed):
+    rng, paths = np.random.default_rng(seed), (tmp_path / "truth.json", tmp_path / "found.json")
+    write_made_up_set(rng, *paths)
+    truth, found = (json.loads(path.read_text()) for path in paths)
+    truth["categories"] = [{"id": n, "name": name} for n, name in enumerate(["a", "b", "unused"])]
+    for entry in truth["annotations"]:
+        entry["category_id"] = int(rng.integers(2))
+    for entry in found:
+        entry["category_id"] = int(rng.integers(3))
+        del entry["model_label"], entry["file_name"]
+    for path, document in zip(paths, (truth, found), strict=True):
+        path.write_text(json.dumps(document))
+    ours = json.loads(partlib_command("evaluate", *paths, "--json").stdout)
+    expected = their_precisions(*paths)[:2]
+    assert expected.min() > 0
+    assert [each["average_precision"] for each in ours["classes"].values()] == pytest.approx(
+        expected
+    )
+    assert ours["average_precision"] == pytest.approx(expected.mean())
+
+
+def test_what_detect_writes_loads_against_the_users_truth(user_folder, partlib_command, sign_model):
+    labels = read_labels("test.csv")
+    ids = [f"photo {90 - number}" for number in range(len(labels.images))]
+    images = [{"id": n, "file_name": str(path)} for n, path in zip(ids, labels.images, strict=True)]
+    boxes = [(n, box) for n, each in zip(ids, labels.boxes, strict=True) for box in each.tolist()]
+    fields = {"category_id": 7, "area": 1, "iscrowd": 0}
+    annotations = [
+        {"id": index, "image_id": n, "bbox": [x0 + 2 * index, y0, x1 - x0, y1 - y0], **fields}
+        for index, (n, (x0, y0, x1, y1)) in enumerate(boxes, 1)
+    ]
+    categories = [{"id": 0, "name": "sign"}, {"id": 7, "name": "sign"}]
+    truth = {"info": {}, "images": images, "annotations": annotations, "categories": categories}
+    Path("truth.json").write_text(json.dumps(truth))
+    options = "--model", sign_model, "--threshold", 0, "--format", "coco", "-o", "found.json"
+    partlib_command("detect", "truth.json", *options)
+    ours = json.loads(partlib_command("evaluate", "truth.json", "found.json", "--json").stdout)
+    assert 0.2 < ours["average_precision"] < 1
+    assert ours["average_precision"] == pytest.approx(
+        their_precisions("truth.json", "found.json")[1]
+    )

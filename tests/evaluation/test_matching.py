@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import astuple
 
 import numpy as np
@@ -7,7 +8,16 @@ from hypothesis import strategies as st
 
 from partlib.boxes import Detections
 from partlib.errors import PartlibError
-from partlib.evaluation import FALSE, IGNORED, Ellipse, Overlap, evaluate, match
+from partlib.evaluation import (
+    FALSE,
+    IGNORED,
+    UNACCEPTED,
+    Ellipse,
+    Ellipsoid,
+    Overlap,
+    evaluate,
+    match,
+)
 
 lefts = st.lists(st.integers(0, 120), max_size=5)
 scored = st.lists(st.tuples(st.integers(0, 120), st.sampled_from([0.1, 0.5, 0.7, 1.0])), max_size=6)
@@ -76,3 +86,72 @@ def test_an_ignored_region_excuses_only_false_detections_that_lie_half_in_it():
 def test_lists_of_different_lengths_are_refused():
     with pytest.raises(PartlibError, match="truth for 1 images, but detections for 0"):
         evaluate([windows([0])], [])
+
+
+def scattered(rng, count, side):
+    corners = rng.uniform(0, side, (count, 2))
+    return np.hstack([corners, corners + rng.uniform(8, 30, (count, 2))])
+
+
+def by_distance(found, truth):
+    return np.maximum(200 - np.abs(found[:, None, 0] - truth[:, 0]), UNACCEPTED)
+
+
+@pytest.mark.parametrize(
+    "criterion", [Overlap(0.2), Overlap(0), Ellipse(), Ellipse(3), Ellipsoid(2), by_distance]
+)
+def test_comparing_only_nearby_boxes_equals_comparing_all(criterion):
+    rng = np.random.default_rng(0)
+    found, truth = scattered(rng, 2500, 600), scattered(rng, 700, 600)
+    fits, expected = criterion(found, truth), []
+    for row in fits:
+        expected.append(row.argmax() if row.max() > UNACCEPTED else FALSE)
+        if expected[-1] != FALSE:
+            fits[:, expected[-1]] = UNACCEPTED
+    assert max(expected) >= 0
+    assert match(found, truth, criterion).tolist() == expected
+
+
+def test_a_crowded_image_takes_little_memory():
+    truth = scattered(np.random.default_rng(0), 5000, 4000)
+    found = Detections(truth.repeat(6, axis=0), np.linspace(1, 0, 30_000))
+    tracemalloc.start()
+    counts = evaluate([truth], [found], ignored=[truth + 5000]).at()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert astuple(counts) == (5000, 5000, 25_000)
+    assert peak < 30e6
+
+
+def test_a_criterion_may_be_named():
+    truth, found = [windows([0])], [Detections([[45, 15, 55, 25]], [1])]
+    assert [evaluate(truth, found, name).at().correct for name in ("iou", "ellipse")] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        {"truth": "test.csv"},
+        {"found": "found.csv"},
+        {"found": [windows([0])]},
+        {"criterion": 0.5},
+        {"criterion": "box"},
+        {"criterion": Ellipse},
+        {"ignored": []},
+    ],
+)
+def test_slips_are_explained(slip):
+    with pytest.raises(PartlibError):
+        evaluate(**{"truth": [windows([0])], "found": [detections([])], **slip})
+
+
+@given(image_sets, st.sampled_from([0.5, 0.7, 1.0]))
+def test_a_threshold_lowers_only_the_measures_that_are_marked(images, threshold):
+    whole = judge(images).curve()
+    cut = judge(
+        [(truth, [f for f in found if f[1] >= threshold]) for truth, found in images]
+    ).curve()
+    for name in ("average_precision", "equal_error_recall", "best_f_measure"):
+        assert getattr(cut, name) <= getattr(whole, name) + 1e-12
+        if name not in cut.lower_bounds:
+            assert getattr(cut, name) == pytest.approx(getattr(whole, name))

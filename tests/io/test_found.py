@@ -130,3 +130,89 @@ def test_coco_ids_never_collide():
         writer = CocoWriter(Path(), [Path(name) for name in names])
         results = json.loads(Path(write("f.json", writer, names, [ONE, ONE])).read_text())
         assert [each["image_id"] for each in results] == (ids or names)
+
+
+def scores(text, truth):
+    Path("found").write_text(text if isinstance(text, str) else json.dumps(text))
+    return [each.scores.tolist() for each in read_detections("found", truth)]
+
+
+def pets(label):
+    box = {"image_id": 5, "bbox": [1, 2, 3, 4]}
+    data_set = {
+        "images": [{"id": 5, "file_name": "9.png"}],
+        "annotations": [{**box, "category_id": number} for number in (1, 2)],
+        "categories": [{"id": 1, "name": "cat"}, {"id": 2, "name": "dog"}, {"id": 3, "name": "1"}],
+    }
+    Path("truth.json").write_text(json.dumps(data_set))
+    return read_labels("truth.json", label)
+
+
+def test_the_ids_in_results_are_the_truths():
+    result = {"image_id": 5, "category_id": 1, "bbox": [1, 2, 3, 4], "score": 0.5}
+    assert (scores([result], pets("cat")), scores([result], pets("dog"))) == ([[0.5]], [[]])
+    for wrong, cause in (
+        ({"category_id": 7}, "no class '7'"),
+        ({"image_id": 9}, "no image with that id"),
+    ):
+        with pytest.raises(PartlibError, match=cause):
+            scores([result, result | wrong], pets("cat"))
+
+
+@pytest.mark.parametrize(("model", "expected"), [("", [0.5]), ("dog", [0.5]), ("cat", [])])
+def test_our_results_without_a_truth_do_not_claim_its_first_category(model, expected):
+    path = write("found", CocoWriter(Path(), [Path("9.png")], model), ["9.png"], [ONE])
+    assert read_detections(path, pets("dog"))[0].scores.tolist() == expected
+
+
+def test_our_results_take_the_category_of_the_models_name():
+    images, truth = [Path("9.png")], pets("dog").listing
+    path = write("found", CocoWriter(Path(), images, "Dog", truth), images, [ONE])
+    (result,) = json.loads(Path(path).read_text())
+    assert (result["image_id"], result["category_id"]) == (5, 2)
+    with pytest.raises(PartlibError, match=r"'bird' is none of the categories.*--label"):
+        CocoWriter(Path(), images, "bird", truth)
+
+
+@pytest.mark.parametrize(
+    "header", ["score,label", "confidence,class_name", "Conf,Category", "prob,cls"]
+)
+def test_scores_and_classes_go_by_any_usual_name(header):
+    text = f"image,x0,y0,x1,y1,{header}\n"
+    text += "9.png,1,2,3,4,0.5,Dog\n9.png,1,2,3,4,0.4,cat\n9.png,1,2,3,4,0.3,2"
+    assert scores(text, pets("dog")) == [[0.5, 0.3]]
+
+
+def test_a_class_that_the_truth_lacks_is_an_error_unless_another_was_chosen():
+    Path("truth.csv").write_text("a.png,1,2,3,4,car")
+    both = "a.png,1,2,3,4,0.5,car\na.png,1,2,3,4,0.4,bus"
+    assert scores(both, read_labels("truth.csv", "car")) == [[0.5]]
+    for text, label in (
+        (both, None),
+        ("a.png,1,2,3,4,0.5,bus", "car"),
+        ("a.png,1,2,3,4,0.5,0", None),
+    ):
+        with pytest.raises(PartlibError, match="has no class"):
+            scores(text, read_labels("truth.csv", label))
+
+
+def test_two_different_pictures_never_pair_by_name():
+    for folder, content in ("monday", "one"), ("tuesday", "two"), ("copy", "one"):
+        Path(folder).mkdir()
+        Path(folder, "1.png").write_text(content)
+    assert counts(truth_of("monday/1.png"), "copy/1.png") == [1]
+    for true, found in ("monday/1.png", "tuesday/1.png"), ("test/2.png", "/gone/train/2.png"):
+        with pytest.raises(PartlibError, match="another picture"):
+            counts(truth_of(true), found)
+
+
+def test_the_databases_two_test_sets_are_not_mistaken_for_each_other(database):
+    with pytest.raises(PartlibError, match="another picture"):
+        counts(
+            read_labels(database / "trueLocations.txt"), database / "TestImages_Scale/test-0.pgm"
+        )
+
+
+def test_shares_are_not_scored_against_pixels():
+    with pytest.raises(PartlibError, match="found: boxes must be in pixels"):
+        scores("a.png,.1,.1,.5,.5,0.9", truth_of("a.png"))

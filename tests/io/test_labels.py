@@ -85,6 +85,13 @@ def coco(*extra, prefix=""):
         CSV.replace(",label", "").replace(",sign", ""),
         CSV.replace("10,", "1e1,").replace("30.5", '"30,5"'),
         CSV + HEADER,
+        "File Name,X min,Y min,X max,Y max,Class\n" + ROWS,
+        "image_path,x1,y1,x2,y2,category\n" + ROWS,
+        CSV + "images/a.png,5,5,5,30,slip\n",
+        "filename,width,height,class,xmin,ymin,xmax,ymax\na.png,200,100,sign,10,20,50,60\n"
+        "a.png,200,100,sign,-5,0,30.5,40\nb é.png,200,100,,,,,\n",
+        "image,x0,y0,x1,y1,width,height\na.png,10,20,50,60,40,40\n"
+        "a.png,-5,0,30.5,40,35.5,40\nb é.png",
         "".join(",".join(["9", *row.split(",")[::-1]]) + "\n" for row in CSV.splitlines()),
     ],
 )
@@ -106,7 +113,6 @@ def test_csv(text):
         (CSV.replace("20", ""), "line 2: y0 is missing"),
         (CSV.replace("50", '"1,050"'), "line 2.*thousands"),
         (CSV.replace("30.5", "30,5"), "line 3: more than 6 columns"),
-        (CSV.replace("50", "10"), "line 2.*no area"),
         (CSV.replace("60", "5"), "line 2.*no area"),
         (CSV.replace("images/a.png", "", 1), "line 2.*name is missing"),
         (CSV + "Total,5,20,80,100,\n", "line 5.*not an image's name"),
@@ -129,7 +135,14 @@ def test_a_bad_file_is_named_with_its_cause(text, cause):
 
 
 @pytest.mark.parametrize(
-    ("name", "prefix"), [("a.json", "images\\"), ("a.json", ""), ("annotations/a.json", "")]
+    ("name", "prefix"),
+    [
+        ("a.json", "images\\"),
+        ("a.json", ""),
+        ("annotations/a.json", ""),
+        ("a.json", "..\\..\\upload\\2\\"),
+        ("a.json", "/data/images/"),
+    ],
 )
 def test_coco(name, prefix):
     path = put(name, "\ufeff" + coco({"bbox": [1, 2, 3, 4], "iscrowd": 1}, prefix=prefix))
@@ -173,6 +186,7 @@ def test_imglab():
     [
         ("JPEGImages", "Annotations", "set"),
         ("JPEGImages", "Annotations", "set/Annotations"),
+        ("JPEGImages/site/day", "Annotations/site/day", "set"),
         (".", ".", "set"),
         (".", "annotations", "set"),
         ("images/train", "annotations/train", "set/annotations/train"),
@@ -199,6 +213,8 @@ def test_voc(images, labels, source):
         ("images/train", "labels/train", "set"),
         ("images/train", "labels/train", "set/images/train"),
         ("train/images", "train/labels", "set/train"),
+        ("images/val/night", "labels/val/night", "set/images/val/night"),
+        (".", "labels", "set"),
     ],
 )
 @pytest.mark.parametrize(
@@ -233,7 +249,7 @@ def test_yolo_shares_are_of_the_upright_picture():
     ("name", "text", "cause"),
     [
         ("a", "0 30 40 40 40", "not pixels"),
-        ("a", "0 .1 .1 .2 .1 .2 .2", "5 numbers"),
+        ("a", "0 .1 .1 .2", "expected class x y"),
         ("gone", YOLO, "image.*is missing"),
     ],
 )
@@ -282,3 +298,155 @@ def test_the_face_sets(shared):
     caltech = read_labels(shared / "data/caltech-faces/boxes.csv")
     assert (len(dlib.scenes()), dlib.boxes[0][0].tolist()) == (4, [194, 90, 231, 127])
     assert (len(caltech.scenes()), caltech.label) == (435, "face")
+
+
+def labelme(name, *shapes, size=(200, 100)):
+    shapes = [
+        {"label": "sign", "shape_type": kind, "points": p, "group_id": g} for kind, p, g in shapes
+    ]
+    return json.dumps(
+        {"shapes": shapes, "imagePath": name, "imageWidth": size[0], "imageHeight": size[1]}
+    )
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        [("rectangle", [[50, 60], [10, 20]], None)],
+        [("polygon", [[10, 30], [30, 20], [50, 60]], None), ("line", [[0, 0], [9, 9]], None)],
+        [("circle", [[30, 40], [42, 56]], None)],
+        [("rectangle", [[10, 20], [20, 30]], 1), ("rectangle", [[40, 50], [50, 60]], 1)],
+    ],
+)
+def test_labelme(first):
+    second = "rectangle", [[-5, 0], [30.5, 40]], None
+    put("drawn/a.json", labelme("..\\images\\a.png", *first, second))
+    put("drawn/b.json", labelme("../images/b é.png"))
+    put("drawn/settings.json", "{}")
+    assert contents("set") == contents("set/drawn") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("line", "settings"),
+    [
+        ("0 .15 .4 .2 .4 .83", ""),
+        ("0 .05 .2 .25 .3 .1 .6", ""),
+        ("0 .05 .2 .25 .2 .25 .6 .05 .6 .83", ""),
+        ("0 .15 .4 .2 .4\n0 0.15 0.40 0.2 0.4", ""),
+        ("0 .15 .4 .2 .4 .9 .9 2 .1 .1 1", "kpt_shape: [2, 3]"),
+    ],
+)
+def test_yolo_rows_of_every_kind_give_their_box(line, settings):
+    put("labels/a.txt", line)
+    put("data.yaml", f"names: [sign]\n{settings}")
+    assert contents("set")["a.png"] == [[10, 20, 50, 60]]
+
+
+@pytest.mark.parametrize("folders", [("images", "labels"), (".", ".")])
+def test_strays_neither_join_a_yolo_set_nor_decide_its_format(folders):
+    move_images(folders[0])
+    put(f"{folders[1]}/a.txt", YOLO)
+    put(f"{folders[1]}/b é.txt", "")
+    for folder in ("runs/detect/predict", "docs"):
+        put_images(folder)
+    put("runs/detect/predict/labels/a.txt", YOLO)
+    put("docs/broken.xml", "<annota")
+    put(f"{folders[0]}/a.xml", voc("a.png", ((1, 1, 9, 9), "")))
+    assert contents("set") == EXPECTED
+    assert len(read_labels("set").images) == 2
+
+
+def test_strays_neither_join_a_voc_set_nor_decide_its_format():
+    put("Annotations/a.xml", voc("a.png", ((11, 21, 50, 60), ""), ((-4, 1, 30.5, 40), "")))
+    put("Annotations/b é.xml", voc("b é.png"))
+    put("backup/old.xml", voc("old.png", ((1, 1, 9, 9), "")))
+    put("images/a.txt", "0 .5 .5 .1 .1")
+    assert contents("set") == EXPECTED
+    put("Annotations/copy of a.xml", voc("a.png"))
+    with pytest.raises(PartlibError, match=r"copy of a\.xml: another label file describes a\.png"):
+        read_labels("set")
+
+
+def test_two_paths_of_another_computer_never_become_one_image():
+    with pytest.raises(PartlibError, match=r"both /day/a\.png and /night/a\.png"):
+        read_labels(put("labels.csv", "/day/a.png,1,2,3,4\n/night/a.png,1,2,3,4"))
+
+
+@pytest.mark.parametrize(("size", "cause"), [((400, 200), "resized"), ((100, 200), "turned")])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "filename,width,height,xmin,ymin,xmax,ymax\na.png,WIDE,HIGH,1,2,3,4",
+        coco().replace('"id": 7,', '"id": 7, "width": WIDE, "height": HIGH,'),
+        voc("a.png").replace("<f", "<size><width>WIDE</width><height>HIGH</height></size><f"),
+        "<dataset><image file='a.png' width='WIDE' height='HIGH'/></dataset>",
+        labelme("a.png", size=("WIDE", "HIGH")),
+    ],
+)
+def test_a_stated_size_must_be_the_pictures(text, size, cause):
+    def stating(width, height):
+        return put("a.labels", text.replace("WIDE", str(width)).replace("HIGH", str(height)))
+
+    assert contents(stating(200, 100)) == contents(stating(0, 0))
+    with pytest.raises(PartlibError, match=rf"a\.png is 200 x 100.*{size[0]} x {size[1]}.*{cause}"):
+        read_labels(stating(*size))
+
+
+def test_a_turned_box_gives_the_box_around_it():
+    turned = {"bbox": [50, 60, 100, 40], "attributes": {"rotation": 90}}
+    assert contents(put("a.json", coco(turned)))["a.png"][2] == [80, 30, 120, 130]
+    extra = (
+        "<attributes><attribute><name>rotation</name><value>270</value></attribute></attributes>"
+    )
+    path = put("a.xml", voc("a.png", ((51, 61, 150, 100), extra)))
+    assert contents(path) == {"a.png": [[80, 30, 120, 130]]}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("gb2312", "猫"), ("shift_jis", "車"), ("utf-16", "é")]
+)
+def test_xml_is_in_the_encoding_that_it_declares(encoding, name):
+    text = f'<?xml version="1.0" encoding="{encoding}"?>' + voc("a.png", ((1, 1, 9, 9), ""))
+    put("images/a.xml", text.replace("sign", name).encode(encoding))
+    assert read_labels("set").label == name
+
+
+def test_imglab_writes_a_names_own_bytes():
+    text = "<?xml version='1.0' encoding='ISO-8859-1'?>"
+    text += "<dataset><image file='ß&b &amp;.png'/></dataset>"
+    assert read_labels(put("a.xml", text)).images[0].name == "ß&b &.png"
+
+
+def test_several_classes_are_merged_or_refused_and_never_cut_to_one():
+    path = put("labels.csv", CSV + "images/a.png,1,2,3,4,car\nimages/a.png,5,6,7,8,bus\n")
+    assert len(read_labels(path, merge=True).boxes[0]) == 4
+    merged = read_labels(path, ["sign", "BUS"], merge=True)
+    assert (merged.label, len(merged.boxes[0])) == ("sign+bus", 3)
+    with pytest.raises(PartlibError, match=r"--merge.*'bus', 'sign'$"):
+        read_labels(path, ["sign", "bus"])
+
+
+def test_a_class_may_be_a_number_and_must_have_boxes():
+    path = put("a.json", coco())
+    assert read_labels(path, 3).label == "sign"
+    with pytest.raises(PartlibError, match="no boxes of the class 'car'"):
+        read_labels(path, "car")
+
+
+def test_a_class_is_named_where_a_table_has_its_number_too():
+    path = put("a.csv", "xmin,ymin,xmax,ymax,class,name,file\n1,2,3,4,7,sign,a.png")
+    assert read_labels(path).label == "sign"
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "images", "objects"),
+    [
+        ("bccd", {"label": "WBC"}, 292, 301),
+        ("bccd", {"label": "RBC", "split": "test"}, 72, 805),
+        ("chess", {"merge": True, "split": "val"}, 58, 386),
+        ("raccoon/data/train_labels.csv", {}, 160, 173),
+    ],
+)
+def test_sets_as_published(shared, source, options, images, objects):
+    labels = read_labels(shared / "data" / source, **options)
+    assert (len(labels.scenes()), sum(map(len, labels.boxes))) == (images, objects)
