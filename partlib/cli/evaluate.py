@@ -223,7 +223,8 @@ def _save_plot(curves: dict[str, "Curve"], summary: dict[str, Any], path: Path) 
     axes, names = figure.subplots(), []
     for label, curve in curves.items():
         best = [curve.f_measure.argmax()] if len(curve.thresholds) else []
-        axes.plot(curve.recall, curve.precision, "o-", markevery=best)
+        style = "o-" if len(names) < 10 else "s--"  # the colours repeat after ten
+        axes.plot(curve.recall, curve.precision, style, markevery=best)
         share = _share(summary, "best_f_measure")
         name = f"best F-measure, {share}, at score {curve.best_threshold:.3g}"
         names.append(label.replace("$", r"\$") if len(curves) > 1 else name)  # never as a formula

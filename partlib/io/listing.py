@@ -156,7 +156,7 @@ def stem(name: str) -> str:
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """What all spellings of a name have in common. macOS decomposes accents."""
-    return unicodedata.normalize("NFC", name.strip()).casefold()
+    return unicodedata.normalize("NFKC", name.strip()).casefold()
 
 
 def read_bytes(path: Path) -> bytes:

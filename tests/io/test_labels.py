@@ -85,6 +85,7 @@ def coco(*extra, prefix=""):
         CSV.replace(",label", "").replace(",sign", ""),
         CSV.replace("10,", "1e1,").replace("30.5", '"30,5"'),
         CSV + HEADER,
+        CSV.replace("sign", "ｓｉｇｎ", 1),
         "File Name,X min,Y min,X max,Y max,Class\n" + ROWS,
         "image_path,x1,y1,x2,y2,category\n" + ROWS,
         CSV + "images/a.png,5,5,5,30,slip\n",
