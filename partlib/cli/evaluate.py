@@ -220,7 +220,7 @@ def _save_plot(curves: dict[str, "Curve"], summary: dict[str, Any], path: Path) 
     from partlib.io.files import replacing
 
     figure = Figure(figsize=(5, 4.5), layout="constrained")
-    axes, names = figure.subplots(), []
+    axes, names = figure.subplots(), list[str]()
     for label, curve in curves.items():
         best = [curve.f_measure.argmax()] if len(curve.thresholds) else []
         style = "o-" if len(names) < 10 else "s--"  # the colours repeat after ten
