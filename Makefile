@@ -20,7 +20,7 @@ lab: $(READY)
 	$(BIN)/jupyter lab notebooks
 
 refresh: $(READY)
-	$(BIN)/python -m partlib.book.refresh $(NOTEBOOKS)
+	$(BIN)/python -m partbook.site.refresh $(NOTEBOOKS)
 
 lint: $(READY)
 	$(BIN)/ruff check

@@ -1,15 +1,17 @@
-# Read by `partlib book`, which executes the notebooks and then hands them to Jupyter Book.
+# Read by `jupyter-book build .` and by `partlib book`.
 title: Detecting objects by their parts
 author: the partlib developers
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [".*", "**/.*", _build]
+# A chapter's page is made from its script. No other Python file is a page.
+exclude_patterns: [".*", "**/.*", _build, "notebooks/[0-9]*.ipynb", "[!0-9]*.py", "**/[!0-9]*.py"]
 
 # These start first, so that the cores finish together. The order never changes a result.
 slowest_chapters: [30_cascade, 07_results, 21_fusion, 31_outside, 32_your_own_object]
 
 execute:
-  execute_notebooks: "off"
+  # partbook.site.sphinxext fills the cache, and drops it when the library changes.
+  execute_notebooks: cache
 
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath, substitution]
@@ -36,8 +38,12 @@ sphinx:
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
       - sphinx-mathjax-offline
-      - partlib.book.stored_notice
       - partbook.site.sphinxext
+    # partbook.site.sphinxext turns a script's text into a notebook's before this reads it.
+    nb_custom_formats:
+      .py: [nbformat.reads, {as_version: 4}]
+    # A record's type is unknown to MyST-NB, which still warns of an output that it cannot show.
+    suppress_warnings: [mystnb.unknown_mime_type]
     nitpicky: true
     default_role: code
     # Figures and tables carry the papers' numbers, not Sphinx's.
@@ -47,6 +53,8 @@ sphinx:
     bibtex_reference_style: author_year
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
+    html_static_path: [book/static]
+    html_css_files: [book.css]
     html_theme_options:
       # The default adds a second search box, and a sidebar button that does nothing.
       navbar_persistent: []

@@ -10,12 +10,16 @@ import pytest
 from hypothesis import HealthCheck, settings
 from nbval.plugin import IPyNbCell
 
-from partlib.book.chapters import TIMING, is_chapter, tags_of
+from partbook.site.chapters import SCRIPTS, TIMING, tags_of
 from partlib.datasets.download import DatabaseUnavailableError, database_folder
 
 # Kernels inherit this. The products are small, so more threads only get in each other's way.
 for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS":
     os.environ.setdefault(variable, "1")
+
+# Kernels run in notebooks/, where a relative path would lead elsewhere.
+if named := os.environ.get("PARTLIB_DATA"):
+    os.environ["PARTLIB_DATA"] = str(Path(named).expanduser().absolute())
 
 # No deadline, because the first example also pays for compiling.
 settings.register_profile(
@@ -43,7 +47,7 @@ def shared():
 def pytest_collect_file(file_path):
     collectors = yield
     # Looking for doctests in a chapter's script would run the whole chapter.
-    return [] if is_chapter(file_path) else collectors
+    return [] if file_path.match(SCRIPTS) else collectors
 
 
 @pytest.hookimpl(trylast=True)

@@ -14,4 +14,4 @@ class BookSources(BuildHookInterface):
         for pattern in SOURCES:
             for path in Path(self.root).glob(pattern):
                 name = path.relative_to(self.root).as_posix()
-                build_data["force_include"][str(path)] = f"partlib/book/sources/{name}"
+                build_data["force_include"][str(path)] = f"partbook/site/sources/{name}"

@@ -12,8 +12,9 @@ from partlib.cli.console import say
 def book(stored: bool) -> None:
     """Build the book in this folder.
 
-    It executes every notebook. In a folder without the book's sources, it first writes them.
+    It executes every notebook whose outputs may have changed since the last build. In a folder
+    without the book's sources, it first writes them.
     """
-    from partlib.book.build import build_book
+    from partbook.site.build import build_book
 
     say(f"The book is at {build_book(Path.cwd(), stored)}")

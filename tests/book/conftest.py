@@ -7,10 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
 
-from partlib.book.execution import execute_chapters
-from partlib.book.refresh import store
+from partbook.site.execution import execute_chapters
+from partbook.site.refresh import store
 
 ROOT = Path(__file__).parents[2]
 CHAPTER = """\
@@ -25,7 +24,7 @@ import time
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from IPython.display import Markdown
+from IPython.display import display
 
 # %% tags=["photo"]
 plt.imshow([[0, 1]])
@@ -45,28 +44,33 @@ print("text", 7 * 1111)
 pd.DataFrame({"recall": [7 * 11.1]})
 
 # %%
-Markdown(f"It finds **{7 * 111}** cars.")
+display(
+    {
+        "text/markdown": (text := f"It finds **{7 * 111}** cars."),
+        "application/vnd.partbook+json": {"kind": "headline", "name": "", "text": text},
+    },
+    raw=True,
+)
 """
 # The toy needs no database, and must not go looking for one.
-WITH_DATABASE = "import partlib.datasets.download as d; d.database_folder = lambda: None\n"
+WITH_DATABASE = "import pathlib, partlib.datasets.download as d; d.database_folder = pathlib.Path\n"
 
 
 @pytest.fixture(scope="session")
 def original_toy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toy")
-    config = yaml.safe_load((ROOT / "_config.yml").read_bytes())
-    config["sphinx"]["config"]["extensions"].remove("partbook.site.sphinxext")
     files = {
-        "_config.yml": yaml.safe_dump(config),
+        "_config.yml": (ROOT / "_config.yml").read_text(encoding="utf-8"),
         "_toc.yml": "format: jb-book\nroot: book/index\nchapters:\n- glob: notebooks/0*\n",
         "book/references.bib": "",
-        "book/index.md": "# A toy book\n",
+        "book/static/book.css": "",
+        "book/index.md": "# A toy book\n\n```{computed} headlines\n```\n",
         "notebooks/01_toy.py": CHAPTER,
     }
     for name, text in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
-    for script, executed in execute_chapters([folder / "notebooks/01_toy.py"]):
+    for script, executed in execute_chapters([folder / "notebooks/01_toy.py"], folder):
         store(script, executed)
     return folder
 

@@ -2,11 +2,16 @@ import re
 
 import pytest
 
-from partlib.book import build, unpacking
-from partlib.book.chapters import find_chapters
+import partbook
+import partlib
+from partbook.site import build
+from partbook.site.chapters import find_chapters
+from partbook.site.outputs import fingerprint
 from partlib.errors import PartlibError
 
-BUILD = "from partlib.book.build import build_book; print(build_book('.', stored={}))"
+BUILD = "from partbook.site.build import build_book; print(build_book('.', stored={}))"
+JUPYTER_BOOK = "from jupyter_book.cli.main import main; main('build . {}'.split())"
+PLAIN, INCREMENTAL = JUPYTER_BOOK.format("--all -W -n"), JUPYTER_BOOK.format("")
 CHAPTER, FRONT = "notebooks/01_toy.html", "book/index.html"
 
 
@@ -23,24 +28,75 @@ def sources(book):
     return {path: path.read_bytes() for path in files if book / "_build" not in path.parents}
 
 
-def test_builds_a_readers_edit_with_every_figure_and_changes_no_source(toy, edit, run_python):
+@pytest.mark.parametrize("command", [BUILD.format(False), PLAIN], ids=["partlib", "jupyter-book"])
+def test_builds_a_readers_edit_with_every_figure_and_changes_no_source(
+    toy, edit, run_python, command
+):
     edit("notebooks/01_toy.py", "7 * 111}", "6 * 111}")
+    (toy / "notebooks/02_new.py").write_text("# %% [markdown]\n# # New\n\n# %%\nprint(5 * 1111)\n")
     before = sources(toy)
-    result = run_python(BUILD.format(False), MPLBACKEND="agg")
-    assert result.stdout.strip() == str(toy / "_build/html/index.html"), result.stderr
-    assert "Executed 01_toy" in result.stderr
+    result = run_python(command, MPLBACKEND="agg")
+    assert result.returncode == 0, result.stderr
     assert "<strong>666</strong>" in page(toy, CHAPTER)
+    assert "<strong>666</strong>" in page(toy, FRONT)
+    assert "5555" in page(toy, "notebooks/02_new.html")
     assert figures(toy) == 2
     assert "stored outputs" not in page(toy, FRONT)
     assert sources(toy) == before
 
 
-@pytest.mark.parametrize("stored", [True, False], ids=["asked for", "no database"])
-def test_stored_outputs_stand_in_and_say_so(toy, edit, run_python, stored):
+def test_both_commands_share_a_cache_that_an_edited_module_outdates(toy, edit, run_python):
+    (toy / "notebooks/mine.py").write_text("CARS = 555\n")
+    edit("notebooks/01_toy.py", "7 * 111}", "mine.CARS}")
+    edit("notebooks/01_toy.py", "import sys", "import mine, sys")
+    assert "Executing 01_toy" in run_python(BUILD.format(False)).stderr
+
+    edit("notebooks/01_toy.py", "A toy chapter", "A new title")
+    edit("notebooks/01_toy.py", '["timing"]', '["timing", "hide-input"]')
+    assert "Executing 01_toy" not in run_python(INCREMENTAL).stderr
+    assert "A new title" in page(toy, CHAPTER)
+    assert "tag_hide-input" in page(toy, CHAPTER)
+
+    edit("notebooks/mine.py", "555", "4444")
+    run_python(INCREMENTAL)
+    assert "<strong>4444</strong>" in page(toy, CHAPTER)
+    assert "<strong>4444</strong>" in page(toy, FRONT)
+    assert len(list((toy / "_build/.jupyter_cache").iterdir())) == 1
+
+
+@pytest.mark.parametrize("package", [partlib, partbook], ids=["partlib", "partbook"])
+def test_fingerprint_follows_code_and_data_but_not_bytecode(toy, tmp_path, monkeypatch, package):
+    folder = tmp_path / "package"
+    (folder / "__pycache__").mkdir(parents=True)
+    monkeypatch.setattr(package, "__path__", [str(folder)])
+    seen = [fingerprint(toy)]
+    for name, text in ("a.py", "1"), ("a.py", "2"), ("cars.npz", ""), ("__pycache__/a.pyc", ""):
+        (folder / name).write_text(text)
+        seen.append(fingerprint(toy))
+    assert len(set(seen)) == 4
+    assert seen[-1] == seen[-2]
+
+
+def test_failing_chapter_is_named_and_keeps_the_last_book(toy, edit, run_python):
+    (toy / "_build/html/book").mkdir(parents=True)
+    (toy / "_build/html" / FRONT).write_text("last")
+    edit("notebooks/01_toy.py", "import sys", "1 / 0")
+    result = run_python(INCREMENTAL)
+    assert result.returncode != 0
+    assert re.search("(?s)01_toy.py.*ZeroDivisionError", result.stderr)
+    assert page(toy, FRONT) == "last"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [BUILD.format(True), BUILD.format(False), PLAIN],
+    ids=["asked for", "no database", "jupyter-book with no database"],
+)
+def test_stored_outputs_stand_in_and_say_so(toy, edit, run_python, command):
     edit("notebooks/01_toy.py", "import sys", "raise RuntimeError")
-    result = run_python(BUILD.format(stored), database=False)
+    result = run_python(command, database=False)
     assert result.returncode == 0, result.stderr
-    assert ("Set PARTLIB_DATA" in result.stderr) != stored
+    assert ("Set PARTLIB_DATA" in result.stderr) != (command == BUILD.format(True))
     assert "script and notebook differ" in result.stderr
     assert "stored outputs" in page(toy, FRONT)
     chapter = page(toy, CHAPTER)
@@ -60,12 +116,15 @@ def test_broken_reference_fails_and_keeps_the_last_book(toy, edit, run_python):
     assert page(toy, FRONT) == "last"
 
 
-def test_empty_folder_gets_the_sources_once(tmp_path, pytestconfig):
-    assert unpacking.unpack_sources(tmp_path)
+def test_empty_folder_gets_the_sources_once(tmp_path, pytestconfig, monkeypatch):
+    monkeypatch.setattr(
+        build, "_run_jupyter_book", lambda _, target, __: target.mkdir(parents=True)
+    )
+    build.build_book(tmp_path)
     ours, theirs = ([s.name for s in find_chapters(f)] for f in (pytestconfig.rootpath, tmp_path))
     assert ours == theirs
     (tmp_path / "_config.yml").write_text("title: Mine")
-    assert not unpacking.unpack_sources(tmp_path)
+    build.build_book(tmp_path)
     assert (tmp_path / "_config.yml").read_text() == "title: Mine"
 
 

@@ -24,7 +24,7 @@ def test_new_timings_and_dropped_photographs_pass(run_python):
 def test_one_digit_changed_in_text_a_table_or_prose_fails(edit, run_python):
     edit(NOTEBOOK, "text 7777", "text 7778")
     edit(NOTEBOOK, "<td>77.7</td>", "<td>77.8</td>")
-    edit(NOTEBOOK, "**777**", "**778**")
+    edit(NOTEBOOK, '  "It finds **777**', '  "It finds **778**')
     report = run_python(NBVAL).stdout
     assert "3 failed, 4 passed" in report
     assert set(re.findall("mismatch '(.*?)'", report)) == {"stdout", "text/html", "text/markdown"}

@@ -1,10 +1,12 @@
+import os
 import sys
+from pathlib import Path
 
 import pytest
 
-from partlib.book.chapters import in_step, read_script, read_stored, slowest_first
-from partlib.book.execution import execute_chapters
-from partlib.book.refresh import store
+from partbook.site.chapters import in_step, read_script, read_stored, slowest_first
+from partbook.site.execution import execute_chapters
+from partbook.site.refresh import store
 from partlib.errors import PartlibError
 
 SCRIPT = "notebooks/01_toy.py"
@@ -25,7 +27,7 @@ def test_kernel_is_this_python_and_its_version_is_not_stored(toy):
 def test_unchanged_results_leave_no_diff_unless_timings_are_asked_for(toy):
     notebook = (toy / SCRIPT).with_suffix(".ipynb")
     before = notebook.read_bytes()
-    [(script, executed)] = execute_chapters([toy / SCRIPT])
+    [(script, executed)] = execute_chapters([toy / SCRIPT], toy)
     assert not store(script, executed)
     assert notebook.read_bytes() == before
     assert store(script, executed, new_timings=True)
@@ -36,7 +38,7 @@ def test_unchanged_results_leave_no_diff_unless_timings_are_asked_for(toy):
 def test_command_stores_a_changed_result(toy, edit, run_python):
     edit(SCRIPT, "7 * 1111", "6 * 1111")
     assert not in_step(toy / SCRIPT)
-    assert "rewritten" in run_python("from partlib.book.refresh import main; main()").stdout
+    assert "rewritten" in run_python("from partbook.site.refresh import main; main()").stdout
     assert in_step(toy / SCRIPT)
     assert read_stored(toy / SCRIPT).cells[5].outputs[0].text == "text 6666\n"
 
@@ -49,7 +51,7 @@ def test_warning_or_error_names_the_chapter_and_stores_nothing(toy, code, cause)
     script = toy / "notebooks/02_bad.py"
     script.write_text(f"# %%\n{code}\n")
     with pytest.raises(PartlibError, match=f"(?s)02_bad.py.*{cause}"):
-        store(script, dict(execute_chapters([script]))[script])
+        store(script, dict(execute_chapters([script], toy))[script])
     assert not script.with_suffix(".ipynb").exists()
 
 
@@ -69,10 +71,24 @@ def test_slowest_chapters_start_first(toy):
     assert [script.stem for script in slowest_first(toy)] == ["03_c", "02_b", "04_d", "01_toy"]
 
 
+def test_kernels_get_one_thread_and_a_relative_database_in_full(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "8")
+    before = dict(os.environ)
+    script = tmp_path / "01_settings.py"
+    script.write_text(
+        "# %%\nfrom os import environ\n"
+        "print(environ['OPENBLAS_NUM_THREADS'], environ['PARTLIB_DATA'])\n"
+    )
+    [(_, executed)] = execute_chapters([script], Path("CarData"))
+    assert executed.cells[0].outputs[0].text == f"1 {tmp_path / 'CarData'}\n"
+    assert os.environ == before
+
+
 def test_an_error_stops_the_other_chapters(tmp_path):
     bad, slow = tmp_path / "01_bad.py", tmp_path / "02_slow.py"
     bad.write_text("# %%\n1 / 0\n")
     slow.write_text("# %%\nimport time\ntime.sleep(60)\nopen('finished', 'w').close()\n")
     with pytest.raises(PartlibError, match="01_bad"):
-        list(execute_chapters([bad, slow]))
+        list(execute_chapters([bad, slow], tmp_path))
     assert not (tmp_path / "finished").exists()

@@ -1,11 +1,10 @@
-import io
+import shutil
 
 import matplotlib
 import pytest
-from sphinx.application import Sphinx
-from sphinx.util.docutils import docutils_namespace
 
 import partbook.text.display
+from partbook.site.build import build_book
 
 matplotlib.use("agg")
 
@@ -19,21 +18,15 @@ def shown(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def build_pages():
-    """Build a folder's pages with the book's extension, and insist on no warning."""
+def build_pages(pytestconfig):
+    """Build a folder's `index.md` and one more page with the book's settings. A warning fails."""
 
-    def build(folder, stored):
-        (folder / "conf.py").write_text(
-            "extensions = ['myst_nb', 'partlib.book.stored_notice', 'partbook.site.sphinxext']\n"
-            "html_theme, nitpicky, nb_execution_mode = 'basic', True, 'off'\n"
-            "nb_render_markdown_format, myst_enable_extensions = 'myst', ['dollarmath']\n"
-            "exclude_patterns = ['_build']\n"
-        )
-        html, warnings = folder / "_build" / "html", io.StringIO()
-        options = {"confoverrides": {"stored_outputs": stored}, "status": None, "warning": warnings}
-        with docutils_namespace():
-            Sphinx(folder, folder, html, folder / "_build" / "trees", "html", **options).build()
-        assert warnings.getvalue() == ""
-        return html
+    def build(folder, page, stored):
+        shutil.copy(pytestconfig.rootpath / "_config.yml", folder)
+        shutil.copytree(pytestconfig.rootpath / "book/static", folder / "book/static")
+        (folder / "notebooks").mkdir(exist_ok=True)
+        (folder / "book/references.bib").touch()
+        (folder / "_toc.yml").write_text(f"format: jb-book\nroot: index\nchapters:\n- file: {page}")
+        return build_book(folder, stored).parent
 
     return build

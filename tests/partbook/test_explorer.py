@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from partbook.experiments.runs import run, train
 from partbook.site.explorer.views import MAP_CELL, all_detectors, explore, peak_scores, stop_places
-from partbook.site.sphinxext import explorer
+from partbook.site.sphinxext import directives
 from partlib.boxes import centres
 from partlib.datasets.uiuc import multi_scale, single_scale
 from partlib.methods import METHODS
@@ -36,13 +36,14 @@ def benchmarks(database):
 def address(detectors, benchmarks, build_pages, tmp_path_factory):
     folder = tmp_path_factory.mktemp("explorer")
     (folder / "book").mkdir()
-    (folder / "index.md").write_text("# Front\n```{toctree}\nbook/explorer\n```\n")
+    (folder / "index.md").write_text("# Front\n")
     (folder / "book" / "explorer.md").write_text("# Explorer\n```{explorer}\n```\n")
     with pytest.MonkeyPatch.context() as patch, parallel_config("sequential"):
-        patch.setattr(explorer, "all_detectors", lambda: detectors)
-        patch.setattr(explorer, "single_scale", lambda: benchmarks[0])
-        patch.setattr(explorer, "multi_scale", lambda: benchmarks[1])
-        return (build_pages(folder, stored=False) / "book" / "explorer.html").as_uri()
+        patch.setattr(directives, "all_detectors", lambda: detectors)
+        patch.setattr(directives, "single_scale", lambda: benchmarks[0])
+        patch.setattr(directives, "multi_scale", lambda: benchmarks[1])
+        html = build_pages(folder, "book/explorer", stored=False)
+    return (html / "book" / "explorer.html").as_uri()
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from nbformat.v4 import new_code_cell, new_output
 
-from partlib.book.chapters import PHOTO, TIMING, find_chapters, in_step, read_stored, tags_of
+from partbook.site.chapters import PHOTO, TIMING, find_chapters, in_step, read_stored, tags_of
 
 ROOT = Path(__file__).parents[2]
 SCRIPTS = find_chapters(ROOT)

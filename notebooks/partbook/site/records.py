@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
 
 from partbook.text.display import RECORD_TYPE
@@ -38,12 +36,6 @@ class Record:
         """Its link target, such as `fig-7`."""
         words = f"claim {self.name}" if self.kind == "claim" else self.name.replace("§", "section ")
         return re.sub(r"[^a-z0-9]+", "-", words.lower())
-
-
-def read_notebooks(folder: Path) -> dict[str, NotebookNode]:
-    """The chapters by name, in the book's order."""
-    paths = sorted(folder.glob("[0-9]*.ipynb"))
-    return {path.stem: nbformat.read(path, as_version=4) for path in paths}
 
 
 def records_in(notebook: NotebookNode) -> Iterator[Record]:

@@ -47,9 +47,8 @@ def _photo() -> Any:
 
 def _map() -> Any:
     # The darkest colours are left out, so that the weakest window stands out from none.
-    colours = LinearColorMapper(
-        palette=Magma256[70:], low=0, high=1, low_color="black", name="colours"
-    )
+    palette = Magma256[70:]
+    colours = LinearColorMapper(palette=palette, low=0, high=1, low_color="black", name="colours")
     return _picture("map", colours)
 
 
@@ -58,9 +57,8 @@ def _curve() -> Any:
     plot = _plot(x_range=(-0.03, 1.03), y_range=(-0.03, 1.03), **labels)
     plot.axis.formatter = NumeralTickFormatter(format="0%")
     plot.axis.axis_label_text_font_style = "normal"
-    plot.multi_line(
-        "xs", "ys", color="#bbbbbb", line_width=1.5, source=_source("others", "xs", "ys")
-    )
+    others = _source("others", "xs", "ys")
+    plot.multi_line("xs", "ys", color="#bbbbbb", line_width=1.5, source=others)
     plot.line("x", "y", color=BLUE, line_width=2.5, source=_source("curve", "x", "y"))
     point = _source("point", "x", "y")
     plot.scatter("x", "y", size=13, fill_color=VERMILION, line_color="black", source=point)

@@ -1,58 +1,61 @@
-"""The Sphinx extension behind the front page, the report, the index and the explorer."""
+"""The Sphinx extension that gives the chapters their outputs, and makes the computed pages.
 
-from collections.abc import Callable
-from functools import lru_cache
+The front page and the report are read before the chapters and need their outputs. So every
+chapter is executed first, into the cache where MyST-NB then finds it.
+"""
+
+import sys
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from docutils import nodes
 from sphinx.application import Sphinx
-from sphinx.util.docutils import SphinxDirective
+from sphinx.config import Config
+from sphinx.errors import ExtensionError
 
-from partbook.site.sphinxext import explorer, front_page, paper_index, report
+from partbook.site.chapters import in_step
+from partbook.site.outputs import executed_chapters, fingerprint, stored_chapters
+from partbook.site.sphinxext.directives import STORED_NOTE, Computed, Explorer
 from partbook.site.sphinxext.findings import Findings
-
-_BLOCKS: dict[str, Callable[..., str]] = {
-    "tally": report.tally,
-    "claims": report.claim_table,
-    "index": paper_index.index_table,
-    "verdicts": front_page.main_verdicts,
-    "headlines": front_page.headlines,
-    "picture": front_page.picture,
-}
+from partlib.datasets.download import DatabaseUnavailableError, database_folder
+from partlib.errors import PartlibError
 
 
-class Computed(SphinxDirective):
-    """`{computed} BLOCK [PAPER]` stands for Markdown made from the notebooks' outputs."""
-
-    required_arguments, optional_arguments = 1, 1
-
-    def run(self) -> list[nodes.Node]:
-        self.env.note_reread()
-        block, *arguments = self.arguments
-        return self.parse_text_to_nodes(_BLOCKS[block](_findings(self.env.app), *arguments))
-
-
-@lru_cache(maxsize=1)
-def _findings(app: Sphinx) -> Findings:
-    return Findings(Path(app.srcdir))
-
-
-def _add_targets(app: Sphinx, docname: str, source: list[str]) -> None:
-    folder, _, name = docname.partition("/")
-    if folder == "notebooks" and name in _findings(app).notebooks:
-        source[0] = _findings(app).with_targets(name)
-
-
-def _add_style(app: Sphinx) -> None:
-    app.config.html_static_path.append(str(Path(__file__).with_name("static")))
-    app.add_css_file("partbook.css")
-
-
-def setup(app: Sphinx) -> dict[str, Any]:
-    """Register the directives `computed` and `explorer`."""
+def setup(app: Sphinx) -> None:
+    """Register the setting `stored_outputs`, and the directives `computed` and `explorer`."""
+    app.add_config_value("stored_outputs", False, "env")
     app.add_directive("computed", Computed)
-    app.add_directive("explorer", explorer.Explorer)
-    app.connect("builder-inited", _add_style)
-    app.connect("source-read", _add_targets)
-    return {"parallel_read_safe": True}
+    app.add_directive("explorer", Explorer)
+    app.connect("config-inited", _gather_outputs)
+    # Any page may show any chapter's outputs, so none is kept from an earlier build.
+    app.connect("env-get-outdated", lambda app, env, *_: env.found_docs)
+
+
+def _gather_outputs(app: Sphinx, config: Config) -> None:
+    book, database = Path(app.srcdir), None
+    try:
+        database = None if config.stored_outputs else database_folder()
+    except DatabaseUnavailableError as error:
+        print(f"No database: {error}\nBuilding from the stored outputs instead.", file=sys.stderr)
+    try:
+        if database:
+            cache = Path(app.outdir).with_name(".jupyter_cache") / fingerprint(book)
+            config.nb_execution_cache_path = str(cache)
+            notebooks = executed_chapters(book, cache, database)
+        else:
+            config.stored_outputs, config.nb_execution_mode = True, "off"
+            config.html_theme_options["announcement"] = STORED_NOTE
+            notebooks = stored_chapters(book)
+        for script in notebooks:
+            if script.with_suffix(".ipynb").exists() and not in_step(script):
+                used = "the script" if database else "the notebook"
+                print(f"{script.stem}: script and notebook differ; using {used}", file=sys.stderr)
+    except PartlibError as error:
+        raise ExtensionError(str(error)) from error
+    app.connect("source-read", partial(_read, Findings(notebooks)))
+
+
+def _read(findings: Findings, app: Sphinx, docname: str, source: list[str]) -> None:
+    app.env.temp_data["findings"] = findings
+    folder, _, name = docname.partition("/")
+    if folder == "notebooks" and name in findings.notebooks:
+        source[0] = findings.with_targets(name)

@@ -5,16 +5,14 @@ from pathlib import Path
 
 import nbformat
 
-from partbook.site.records import Record, read_notebooks, records_in
-from partbook.text.display import RECORD_TYPE
+from partbook.site.records import Record, records_in
 
 
 class Findings:
-    """What the notebooks of the book in `folder` hold."""
+    """What the book's notebooks hold. They are given by their scripts."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.notebooks = read_notebooks(folder / "notebooks")
+    def __init__(self, notebooks: dict[Path, nbformat.NotebookNode]) -> None:
+        self.notebooks = {script.stem: notebooks[script] for script in sorted(notebooks)}
         self.records = {name: [*records_in(book)] for name, book in self.notebooks.items()}
         self.named: dict[str, Record] = {}
         """The first record of each name."""
@@ -43,8 +41,6 @@ class Findings:
                     blocks[each.paragraph] = f"({each.label})=\n\n{blocks[each.paragraph]}"
                 cell.source = "\n\n".join(blocks)
                 continue
-            for output in cell.get("outputs", []):
-                output.get("data", {}).pop(RECORD_TYPE, None)  # MyST-NB would warn of it
             captions = [each.fields.get("text", "") for each in records if each.output is not None]
             if alt := " ".join(captions).strip():
                 cell.metadata.setdefault("mystnb", {}).setdefault("image", {"alt": alt})
@@ -52,8 +48,3 @@ class Findings:
                 targets = "\n\n".join(f"({each.label})=" for each in linked)
                 notebook.cells.insert(cell_number, nbformat.v4.new_markdown_cell(targets))
         return nbformat.writes(notebook)
-
-
-def link(text: str, record: Record) -> str:
-    """A MyST link to a record."""
-    return f"[{text}](#{record.label})"

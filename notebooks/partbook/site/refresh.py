@@ -1,4 +1,4 @@
-"""Rewriting the notebooks' stored outputs: `python -m partlib.book.refresh [NOTEBOOK]...`."""
+"""Rewriting the notebooks' stored outputs: `python -m partbook.site.refresh [NOTEBOOK]...`."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,8 +7,8 @@ import click
 import nbformat
 from nbformat import NotebookNode
 
-from partlib.book.chapters import PHOTO, TIMING, read_stored, slowest_first, tags_of
-from partlib.book.execution import execute_chapters
+from partbook.site.chapters import PHOTO, TIMING, read_stored, slowest_first, tags_of
+from partbook.site.execution import execute_chapters
 from partlib.datasets.download import database_folder
 from partlib.errors import PartlibError
 from partlib.io.files import replacing
@@ -45,11 +45,10 @@ def main(notebooks: tuple[Path, ...], timings: bool) -> None:
     """Execute NOTEBOOKS, or else every chapter, and store the outputs."""
     try:
         scripts = sorted({path.with_suffix(".py") for path in notebooks}) or slowest_first(Path())
-        database_folder()
-        for script, executed in execute_chapters(scripts):
+        for script, executed in execute_chapters(scripts, database_folder()):
             verdict = "rewritten" if store(script, executed, timings) else "unchanged"
-            click.echo(f"{script.with_suffix('.ipynb')}: {verdict}")
-    except PartlibError as error:
+            click.echo(f"{script.stem}: {verdict}")
+    except (OSError, PartlibError) as error:
         raise click.ClickException(str(error)) from error
 
 

@@ -1,7 +1,6 @@
 """A chapter: a script, `notebooks/NN_topic.py`, and the notebook that stores its outputs."""
 
 import hashlib
-from collections import Counter
 from pathlib import Path
 
 import jupytext
@@ -16,7 +15,9 @@ PHOTO = "photo"
 #: The tag of a cell whose output depends on the computer's speed.
 TIMING = "timing"
 
-_SCRIPTS = "[0-9]*.py"
+#: Where the chapters are, in the book's folder.
+SCRIPTS = "notebooks/[0-9]*.py"
+
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -25,25 +26,15 @@ _METADATA = {
 
 def find_chapters(book: Path) -> list[Path]:
     """The scripts of the book in this folder."""
-    return sorted((book / "notebooks").glob(_SCRIPTS))
+    return sorted(book.glob(SCRIPTS))
 
 
 def slowest_first(book: Path) -> list[Path]:
     """The scripts, led by those that `_config.yml` names, so that no core ends up waiting."""
-    path = book / "_config.yml"
-    try:
-        names = yaml.safe_load(path.read_bytes()).get("slowest_chapters") or []
-    except (OSError, yaml.YAMLError, AttributeError) as error:
-        raise PartlibError(f"{path}: cannot read the book's settings: {error}") from error
-    rank = {name: place for place, name in enumerate(names)}
+    names = yaml.safe_load((book / "_config.yml").read_bytes()).get("slowest_chapters") or []
     # The rest go last to first, since the opening chapters are the lightest.
-    scripts = sorted(find_chapters(book), reverse=True)
-    return sorted(scripts, key=lambda script: rank.get(script.stem, len(rank)))
-
-
-def is_chapter(path: Path) -> bool:
-    """Whether this is a chapter's script."""
-    return path.match(f"notebooks/{_SCRIPTS}")
+    scripts = reversed(find_chapters(book))
+    return sorted(scripts, key=lambda script: [*names, script.stem].index(script.stem))
 
 
 def tags_of(cell: NotebookNode) -> list[str]:
@@ -57,10 +48,9 @@ def read_script(script: Path) -> NotebookNode:
         cells = jupytext.reads(script.read_text(encoding="utf-8-sig"), "py:percent").cells
     except (OSError, ValueError) as error:
         raise PartlibError(f"{script}: cannot read the chapter: {error}") from error
-    seen: Counter[str] = Counter()
-    for cell in cells:
-        seen[cell.source] += 1
-        cell.id = hashlib.sha256(f"{seen[cell.source]} {cell.source}".encode()).hexdigest()[:8]
+    for place, cell in enumerate(cells):
+        occurrence = sum(each.source == cell.source for each in cells[: place + 1])
+        cell.id = hashlib.sha256(f"{occurrence} {cell.source}".encode()).hexdigest()[:8]
     return nbformat.v4.new_notebook(cells=cells, metadata=nbformat.from_dict(_METADATA))
 
 

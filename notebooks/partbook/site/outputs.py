@@ -1,0 +1,65 @@
+"""The chapters with their outputs: executed, by way of Jupyter Book's cache, or as stored."""
+
+import hashlib
+import shutil
+import sys
+from importlib.metadata import distributions
+from pathlib import Path
+
+from jupyter_cache import get_cache
+from jupyter_cache.base import CacheBundleIn
+from nbformat import NotebookNode
+
+import partbook
+import partlib
+from partbook.site import chapters
+from partbook.site.execution import execute_chapters
+
+_PHOTO_NOTE = "*This figure shows the database's photographs, so it is not stored.*"
+
+
+def fingerprint(book: Path) -> str:
+    """A digest of what the outputs depend on besides the cells, which the cache alone goes by.
+
+    That is the library, partbook, any other file beside the chapters, and all installed versions.
+    """
+    versions = sorted({f"{each.name} {each.version}" for each in distributions()})
+    digest = hashlib.sha256(f"{sys.version} {versions}".encode())
+    scripts = set(chapters.find_chapters(book))
+    for folder in Path(partlib.__path__[0]), Path(partbook.__path__[0]), book / "notebooks":
+        for path in sorted(set(folder.rglob("*")) - scripts):
+            name = path.relative_to(folder)
+            is_litter = any(part.startswith((".", "__pycache__")) for part in name.parts)
+            if path.is_file() and path.suffix != ".ipynb" and not is_litter:
+                digest.update(bytes(name) + path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def executed_chapters(book: Path, cache_folder: Path, database: Path) -> dict[Path, NotebookNode]:
+    """Each script's notebook, with its outputs. Those that the cache lacks are executed into it.
+
+    The folder is named by the `fingerprint`. A new one replaces its outdated siblings.
+    """
+    if not cache_folder.exists():
+        shutil.rmtree(cache_folder.parent, ignore_errors=True)
+    cache = get_cache(cache_folder)
+    blank = {script: chapters.read_script(script) for script in chapters.slowest_first(book)}
+    known = {record.hashkey for record in cache.list_cache_records()}
+    new = [each for each in blank if cache.create_hashed_notebook(blank[each])[1] not in known]
+    for script, executed in execute_chapters(new, database):
+        bundle = CacheBundleIn(executed, str(script))
+        cache.cache_notebook_bundle(bundle, check_validity=False, overwrite=True)
+    # The cells keep the script's tags, not those of the day they were executed.
+    return {each: cache.merge_match_into_notebook(blank[each], cell_meta=())[1] for each in blank}
+
+
+def stored_chapters(book: Path) -> dict[Path, NotebookNode]:
+    """Each script's stored notebook, with a note in place of each photograph."""
+    notebooks = {script: chapters.read_stored(script) for script in chapters.find_chapters(book)}
+    for cell in (cell for notebook in notebooks.values() for cell in notebook.cells):
+        for output in cell.get("outputs", []) if chapters.PHOTO in chapters.tags_of(cell) else []:
+            # What is left of a figure or an image: `<Figure size ...>`, `<PIL.Image ...>`.
+            data = output.get("data", {})
+            if list(data) == ["text/plain"] and data["text/plain"].startswith("<"):
+                data["text/markdown"] = _PHOTO_NOTE
+    return notebooks

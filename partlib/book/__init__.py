@@ -1,1 +1,0 @@
-"""Executing the notebooks and building the book from them."""
