@@ -53,6 +53,8 @@ sphinx:
     bibtex_reference_style: author_year
     myst_heading_anchors: 3
     nb_render_markdown_format: myst
+    # Unset, the theme logs an error in the browser.
+    html_context: {default_mode: auto}
     html_static_path: [book/static]
     html_css_files: [book.css]
     html_theme_options:

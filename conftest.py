@@ -17,7 +17,7 @@ from partlib.datasets.download import DatabaseUnavailableError, database_folder
 for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS":
     os.environ.setdefault(variable, "1")
 
-# Kernels run in notebooks/, where a relative path would lead elsewhere.
+# Kernels run in notebooks/, and tests in folders of their own, where a relative path leads nowhere.
 if named := os.environ.get("PARTLIB_DATA"):
     os.environ["PARTLIB_DATA"] = str(Path(named).expanduser().absolute())
 
@@ -65,6 +65,8 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_setup(item):
     if isinstance(item, IPyNbCell):
         require_database()
+        # As in the book's build, a kernel is handed the folder and never looks for a download.
+        os.environ["PARTLIB_DATA"] = str(database_folder())
 
 
 @cache

@@ -44,10 +44,8 @@ def server(database, tmp_path):
         def log_message(self, *_):
             requests.append(self.path)
 
-    with tarfile.open(
-        tmp_path / "CarData.tar.gz", "w:gz", compresslevel=1, dereference=True
-    ) as tar:
-        tar.add(database, "CarData")
+    with tarfile.open(tmp_path / "CarData.tar.gz", "w:gz", compresslevel=1) as archive:
+        archive.add(database.resolve(), "CarData")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
         threading.Thread(target=server.serve_forever).start()
         yield f"http://127.0.0.1:{server.server_port}/CarData.tar.gz", requests

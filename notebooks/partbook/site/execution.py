@@ -39,7 +39,6 @@ def execute_chapters(scripts: list[Path], database: Path) -> Iterator[tuple[Path
 def _execute(script: Path, environment: dict[str, str]) -> tuple[Path, NotebookNode]:
     print(f"Executing {script.stem}", file=sys.stderr, flush=True)
     notebook = read_script(script)
-    metadata = notebook.metadata.copy()
     client = NotebookClient(
         notebook,
         # With the installed kernels passed over, IPython's own runs in this interpreter.
@@ -54,5 +53,5 @@ def _execute(script: Path, environment: dict[str, str]) -> tuple[Path, NotebookN
         client.execute(cwd=script.parent, env=environment, stderr=DEVNULL, cleanup_kc=True)
     except (CellExecutionError, DeadKernelError) as error:
         raise PartlibError(f"{script}: {error}") from error
-    notebook.metadata = metadata  # without the version that the kernel added
+    notebook.metadata = read_script(script).metadata  # without the version that the kernel added
     return script, notebook

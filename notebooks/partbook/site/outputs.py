@@ -49,8 +49,7 @@ def executed_chapters(book: Path, cache_folder: Path, database: Path) -> dict[Pa
     for script, executed in execute_chapters(new, database):
         bundle = CacheBundleIn(executed, str(script))
         cache.cache_notebook_bundle(bundle, check_validity=False, overwrite=True)
-    # The cells keep the script's tags, not those of the day they were executed.
-    return {each: cache.merge_match_into_notebook(blank[each], cell_meta=())[1] for each in blank}
+    return {each: cache.merge_match_into_notebook(blank[each])[1] for each in blank}
 
 
 def stored_chapters(book: Path) -> dict[Path, NotebookNode]:

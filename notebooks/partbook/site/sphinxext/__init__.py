@@ -1,7 +1,7 @@
 """The Sphinx extension that gives the chapters their outputs, and makes the computed pages.
 
 The front page and the report are read before the chapters and need their outputs. So every
-chapter is executed first, into the cache where MyST-NB then finds it.
+chapter is executed first, into Jupyter Book's cache, and MyST-NB is handed the result.
 """
 
 import sys

@@ -31,6 +31,8 @@ class Findings:
         The stored notebooks cannot hold targets, because JupyterLab would show them raw.
         """
         notebook = deepcopy(self.notebooks[name])
+        # It has its outputs. With alt text added, the cache would take it for another notebook.
+        notebook.metadata["mystnb"] = {"execution_mode": "off"}
         # From the end, so that an insertion moves nothing that is still to come.
         for cell_number, cell in reversed([*enumerate(notebook.cells)]):
             records = [each for each in self.records[name] if each.cell == cell_number]
