@@ -12,6 +12,12 @@ from partlib.errors import PartlibError
 BUILD = "from partbook.site.build import build_book; print(build_book('.', stored={}))"
 JUPYTER_BOOK = "from jupyter_book.cli.main import main; main('build . {}'.split())"
 PLAIN, INCREMENTAL = JUPYTER_BOOK.format("--all -W -n"), JUPYTER_BOOK.format("")
+CAPTIONED = """\
+from partbook.text import caption
+with open("../_build/executions", "a") as log:
+    log.write("once")
+plt.plot([0, 1])
+caption("A line.")"""
 CHAPTER, FRONT = "notebooks/01_toy.html", "book/index.html"
 
 
@@ -49,13 +55,14 @@ def test_both_commands_share_a_cache_that_an_edited_module_outdates(toy, edit, r
     (toy / "notebooks/mine.py").write_text("CARS = 555\n")
     edit("notebooks/01_toy.py", "7 * 111}", "mine.CARS}")
     edit("notebooks/01_toy.py", "import sys", "import mine, sys")
+    edit("notebooks/01_toy.py", "plt.plot([0, 1])\nplt.show()", CAPTIONED)
     assert "Executing 01_toy" in run_python(BUILD.format(False)).stderr
 
     edit("notebooks/01_toy.py", "A toy chapter", "A new title")
-    edit("notebooks/01_toy.py", '["timing"]', '["timing", "hide-input"]')
-    assert "Executing 01_toy" not in run_python(INCREMENTAL).stderr
+    assert run_python(INCREMENTAL).returncode == 0
+    assert (toy / "_build/executions").read_text() == "once"
+    assert 'alt="A line."' in page(toy, CHAPTER)
     assert "A new title" in page(toy, CHAPTER)
-    assert "tag_hide-input" in page(toy, CHAPTER)
 
     edit("notebooks/mine.py", "555", "4444")
     run_python(INCREMENTAL)
