@@ -1,5 +1,5 @@
 """Detections against the truth: matching, counts and curves."""
-# ruff: noqa: F401 (the names are imported to be exported)
+
 
 from partlib.evaluation.criteria import UNACCEPTED, Criterion, Ellipse, Ellipsoid, Overlap
 from partlib.evaluation.curves import Counts, Curve

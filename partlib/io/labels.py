@@ -10,10 +10,9 @@ from partlib.arrays import Floats
 from partlib.boxes import as_boxes
 from partlib.errors import PartlibError
 from partlib.evaluation.matching import TrueBoxes
-from partlib.io.pictures import read_image
 from partlib.io.files import StrPath
 from partlib.io.listing import Listing, Mark, fold
-from partlib.io.pictures import read_shape
+from partlib.io.pictures import read_image, read_shape
 from partlib.io.sources import TRAINING, read_truth
 from partlib.scenes import Scene
 
