@@ -10,6 +10,12 @@ from partbook.experiments.fusion_runs import (
 from partbook.experiments.peer import HogPeer
 from partbook.experiments.readings import TABLES, mean_table, row_errors
 from partbook.experiments.runs import SEEDS, Run, run, train
+from partbook.experiments.specifications import (
+    faces,
+    measure_readings,
+    robustness,
+    specification_curve,
+)
 from partbook.experiments.statistics import (
     RESAMPLES,
     best_f_measure,
@@ -27,4 +33,5 @@ from partbook.experiments.stock import car_free_photographs
 from partbook.experiments.stopwatch import seconds_per_image
 from partbook.experiments.stress import box_fit, changed_sets, mosaic, worn_validation
 from partbook.experiments.trials import Trial, survey, survey_crops, try_variants
+from partbook.experiments.tuning import tuned_on_validation
 from partbook.experiments.windows import positive_windows, totals, window_mean, window_tables
