@@ -2,8 +2,8 @@
 
 A reading is one value for everything that the paper leaves open. Its misfit is the mean gap to
 every row that the paper publishes about the training crops and test set I (Tables 2, 3, 6 and 7).
-Neither the best F-measure nor test set II plays any part. The search starts from a few leads and
-some random readings, changes the best ones so far a little at a time, and then measures the
+Neither the best F-measure nor test set II plays any part. The search starts from a few leads,
+changes the best ones so far a little at a time, and then measures the
 finalists again with new seeds. All its seeds are under 1000, where the book's begin.
 """
 
@@ -19,17 +19,20 @@ from partbook.experiments.trials import survey, survey_crops, try_variants
 from partlib import PartClassifier
 from partlib.datasets import single_scale, training_crops
 
-GENERATIONS, PARENTS, FINALISTS = 12, 6, 8
+GENERATIONS, PARENTS, FINALISTS = 8, 6, 8
 
 Reading = dict[str, Any]
 
-# The operators come from earlier, rougher searches. The first had seen both test sets.
+# The best operators of earlier searches over some 500 readings. The first had seen both test sets.
 LEADS = [
     [1.0, 3.0, False, 0.4, 2, False, 1.0, False, "overlap"],
+    [1.0, 4.0, True, 0.4, 3, True, 1.0, True, "overlap"],
     [1.0, 3.0, False, 0.5, 4, True, 1.0, False, "surroundings"],
-    [1.0, 4.0, True, 0.6, 3, True, 1.0, True, "overlap"],
     [1.0, 1.5, False, 0.5, 6, True, 1.0, False, "surroundings"],
     [1.0, 2.0, False, 0.5, 4, True, 1.0, False, "overlap"],
+    [1.0, 3.0, True, 0.2, 2, False, 1.5, True, "surroundings"],
+    [1.0, 3.0, False, 0.4, 2, False, 1.0, False, "zeros"],
+    [1.4, 3.0, False, 0.4, 4, False, 1.0, False, "surroundings"],
 ]
 FIRST_LEARNER = dict(zip(LEARNING, [None, 17.0, True, "shuffled", False, 2, 2, False], strict=True))
 
@@ -58,11 +61,18 @@ def main() -> None:
     def best(count: int) -> list[Reading]:
         # A reading that has been measured only once may have been lucky.
         merit = {key: np.mean(each) + 0.005 / len(each) for key, each in seen.items()}
-        return [json.loads(key) for key in sorted(merit, key=merit.__getitem__)[:count]]
+        # Only the best reading of each operator, or one family would soon take every place.
+        by_operator: dict[tuple, Reading] = {}
+        for reading in map(json.loads, sorted(merit, key=merit.__getitem__)):
+            by_operator.setdefault(tuple(reading[name] for name in FINDING), reading)
+        return [*by_operator.values()][:count]
 
     operators = [dict(zip(FINDING, each, strict=True)) for each in LEADS]
-    operators += [draw(FINDING, FINDING, rng) for _ in range(3)]
-    others = [{}, {"order": "negatives first"}, {"vocabulary_start": 0}, {"vocabulary_start": -50}]
+    others = [
+        {"order": order, "vocabulary_start": start}
+        for order in ("shuffled", "negatives first")
+        for start in LEARNING["vocabulary_start"]
+    ]
     families = [[each | FIRST_LEARNER | other for other in others] for each in operators]
     for _ in range(GENERATIONS):
         seeds = [rng.choice(900, 2, replace=False).tolist() for _ in families]
@@ -76,8 +86,8 @@ def main() -> None:
             seen[json.dumps(parents[0])],
             flush=True,
         )
-        heads = [changed(each, FINDING, rng) for each in parents] + parents[:2]
-        families = [[head, *(changed(head, LEARNING, rng) for _ in range(2))] for head in heads]
+        heads = [changed(parents[rank // 2], FINDING, rng) for rank in range(2 * PARENTS)]
+        families = [[head, changed(head, LEARNING, rng)] for head in heads]
     finalists = best(FINALISTS)
     results = parallel(delayed(measure)([each], [*range(900, 910)]) for each in finalists)
     rows = [
