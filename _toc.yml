@@ -27,6 +27,7 @@ parts:
       - file: book/manual/evaluate
       - file: book/manual/formats
       - file: book/manual/many-images
+      - file: book/manual/own-classifier
       - file: book/manual/performance
       - file: book/manual/api
       - file: book/contributing

@@ -9,7 +9,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import scipy
 import skimage
+from numpy.random import Generator
 
+from partlib import training
 from partlib.arrays import Floats, Gray, Shape
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator, all_or_nothing, learned
@@ -17,15 +19,7 @@ from partlib.images import to_crops
 from partlib.progress import report
 from partlib.scenes import Scene
 from partlib.search import REJECTED, Grid, Neighbourhood, Resampler, suppress
-from partlib.training import (
-    NO_BACKGROUND,
-    Crops,
-    hard_negatives,
-    jittered,
-    random_windows,
-    up_to_pixels,
-    with_mirrors,
-)
+from partlib.training import Crops, jittered, random_windows, with_mirrors
 
 _LOGISTIC_LIMIT = 16.0
 _CROPS = 300, 1000  # few objects are repeated with jitter up to the first; many are cut to the last
@@ -105,7 +99,8 @@ class Classifier(Estimator, ABC):
 class WindowClassifier(Classifier):
     """A classifier that learns from crops and visits every window of a grid, as in both papers.
 
-    A subclass writes `_fit` and `activation_map`.
+    A subclass writes `_fit` and `activation_map`, and keeps what it learns in attributes whose
+    names end in `_`.
 
     Parameters
     ----------
@@ -145,10 +140,8 @@ class WindowClassifier(Classifier):
         return grid.above(self.activation_map(image, grid), self.accepts_above)
 
     def fit(self, positives: Crops, negatives: Crops) -> Self:
-        if len(positives) == 0 or len(negatives) == 0:
-            raise PartlibError("training needs both positive and negative crops")
-        crops = self.prepare_crops([*positives, *negatives])
-        return self.fit_prepared(crops[: len(positives)], crops[len(positives) :], self.mirror)
+        objects, others = map(self.prepare_crops, training.stack_crops(positives, negatives))
+        return self.fit_prepared(objects, others, self.mirror)
 
     @all_or_nothing
     def fit_prepared(self, positives: Gray, negatives: Gray, mirror: bool | None) -> Self:
@@ -174,8 +167,8 @@ class WindowClassifier(Classifier):
         negatives = _sample_crops(scenes, background, window, len(positives), rng)
         self.fit_prepared(positives, negatives, mirror)
         report("finding its mistakes", 0.4)
-        some = up_to_pixels(scenes, _MINING_PIXELS, rng)
-        mistakes, scores = hard_negatives(some, window, self.resampler, self._peaks)
+        some = training.up_to_pixels(scenes, _MINING_PIXELS, rng)
+        mistakes, scores = training.hard_negatives(some, window, self.resampler, self._peaks)
         worst = [mistakes[index] for index in np.argsort(-scores, kind="stable")[: len(positives)]]
         report("learning from them", 0.7)
         return self.fit_prepared(positives, np.array([*negatives, *worst]), mirror)
@@ -188,16 +181,12 @@ class WindowClassifier(Classifier):
 
 
 def _sample_crops(
-    scenes: Sequence[Scene],
-    boxes: list[Floats],
-    window: Shape,
-    count: int,
-    rng: np.random.Generator,
+    scenes: Sequence[Scene], boxes: list[Floats], window: Shape, count: int, rng: Generator
 ) -> Gray:
     """At most `count` of the scenes' boxes, in their order, stretched to the window."""
     starts = np.cumsum([0, *map(len, boxes)])
     if starts[-1] == 0:
-        raise PartlibError(NO_BACKGROUND)
+        raise PartlibError(training.NO_BACKGROUND)
     is_drawn, crops = rng.permutation(starts[-1]) < count, []
     for scene, own, drawn in zip(scenes, boxes, np.split(is_drawn, starts[1:-1]), strict=True):
         resampler = Resampler(scene.image)

@@ -2,72 +2,67 @@
 
 import hashlib
 import pickle
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def compiled(function: Function) -> Function:
     """Compile a loop on its first call. An index out of range is an error, as in Python."""
-    return _compile(function, boundscheck=True)
+    return kernel(function, boundscheck=True)
 
 
-def kernel(function: Function) -> Function:
-    """Compile a loop that checks its own indices. It rounds alike on every processor."""
-    return _compile(function)
+def kernel(function: Function, **options: bool) -> Function:
+    """Compile a loop that checks its own arguments, since nothing checks its indices."""
+    loop: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    with suppress(RuntimeError, OSError):  # no folder is writable, so every run compiles
+        loop._cache = _CheckedCache(function)
+    return loop
 
 
-def summing_kernel(function: Function) -> Function:
-    """A kernel that may reorder its sums. For floats holding whole numbers, that is still exact."""
-    return _compile(function, fastmath=True)
+def kernel_step(function: Function) -> Function:
+    """Compile a function into the kernels that call it. Called from Python, it is plain Python."""
+    return register_jitable(error_model="numpy")(function)
 
 
-def _compile(function: Callable[..., Any], **options: bool) -> Any:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    with suppress(RuntimeError):  # no folder is writable, so every run compiles
-        disk = dispatcher._cache = FunctionCache(function)
-        disk._cache_file = _CheckedFiles(Path(disk.cache_path), function)
-    return dispatcher
+class _CheckedCache(FunctionCache):
+    """Numba's disk cache, changed so that any trouble costs only a compilation.
 
-
-class _CheckedFiles:
-    """Takes the place of Numba's cache files, so that any trouble costs only a compilation.
-
-    Numba's own raise an error if they are damaged or the disk is full, and they miss a change
-    to a function that the loop calls in another file.
+    Numba's own raises an error if it is damaged or the disk is full, and it misses a change to a
+    function that the loop calls in another file. A loop may call into its own folder only.
     """
 
-    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self._stem = folder / f"{function.__module__}.{function.__name__}"
-        self._sources = _digest(Path(function.__code__.co_filename).parent)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        files = [*sorted(Path(function.__code__.co_filename).parent.glob("*.py")), Path(__file__)]
+        self._sources = hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
 
-    def load(self, key: tuple) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
         with suppress(OSError, zlib.error):  # zlib's checksum notices any damage
-            content = zlib.decompress(self._path(key).read_bytes())
+            content = zlib.decompress(self._path(signature, context.codegen()).read_bytes())
             if content.startswith(self._sources):
-                return pickle.loads(content.removeprefix(self._sources))
+                return self._impl.rebuild(context, pickle.loads(content[len(self._sources) :]))
         return None
 
-    def save(self, key: tuple, code: Any) -> None:
+    def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):
-            self._path(key).write_bytes(zlib.compress(self._sources + dumps(code), 1))
+            content = self._sources + dumps(self._impl.reduce(result))
+            self._path(signature, result.codegen).write_bytes(zlib.compress(content, 1))
 
-    def _path(self, key: tuple) -> Path:
-        name = hashlib.sha256(repr((key, numba.__version__)).encode()).hexdigest()
-        return Path(f"{self._stem}.{name[:16]}.nbc")
-
-
-@cache
-def _digest(folder: Path) -> bytes:
-    """Of all that a loop's code can depend on: it calls only into its own folder."""
-    files = [*sorted(folder.glob("*.py")), Path(__file__)]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).digest()
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        key = self._index_key(signature, codegen), numba.__version__, sys.version
+        name = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+        return Path(self.cache_path, f"{self._impl.filename_base}.{name}.nbc")

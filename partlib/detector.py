@@ -3,8 +3,8 @@
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import deepcopy
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import takewhile
 from numbers import Real
 from pathlib import Path
@@ -13,42 +13,28 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from partlib import search, validation
 from partlib.arrays import Floats, Gray
-from partlib.boxes import Detections, as_boxes, centres, from_centres, sizes
+from partlib.boxes import Detections, as_boxes, sizes
 from partlib.classifier import Classifier, SklearnClassifier
 from partlib.errors import PartlibError
-from partlib.estimator import Estimator, all_or_nothing, learned
+from partlib.estimator import Estimator, Shapes, all_or_nothing, learned
 from partlib.evaluation.matching import Evaluation, evaluate
 from partlib.images import read_image, to_gray
 from partlib.io.files import StrPath
 from partlib.io.folders import images_under
 from partlib.io.labels import Labels, read_labels
-from partlib.methods import DEFAULT_METHOD, METHODS, model_class
-from partlib.model_file import read_model, write_model
+from partlib.methods import DEFAULT_METHOD, METHODS
+from partlib.model_file import MODEL_CLASSES, read_model, write_model
 from partlib.parts import PartClassifier
 from partlib.progress import Progress, listening, report, side_by_side
 from partlib.scenes import Scene
-from partlib.search import (
-    SCALE_RATIO,
-    Level,
-    Widths,
-    eliminate,
-    pyramid,
-    suppress,
-    suppress_and_average,
-)
+from partlib.search import SCALE_RATIO, Level, Widths
 from partlib.training import choose_window, least_width, load_scenes, window_for_crops
-from partlib.validation import (
-    UNVALIDATED_THRESHOLD,
-    Validation,
-    choose_threshold,
-    hold_out,
-    split_scenes,
-)
+from partlib.validation import UNVALIDATED_THRESHOLD, Validation
 
 BUNDLED_MODEL = Path(__file__).parent / "cascade" / "cars.npz"
 
-_FEWEST_CROPS = 10  # of each class, for a fifth of them to be worth holding out
 _VALIDATION_SCALES = 1.0, 1.4
 
 Search = Literal["suppression", "elimination"]
@@ -83,7 +69,7 @@ class Detector(Estimator):
     least_width_ : float
         The narrowest object that is looked for by default.
     threshold_ : float
-        The model's own operating point.
+        The least score that is reported: `threshold`, or else the one that `fit` chose.
     validation_ : Validation or None
         An estimate of its accuracy, if anything was held out.
     """
@@ -96,7 +82,7 @@ class Detector(Estimator):
 
     classifier_: Classifier = learned()
     least_width_: float = learned()
-    threshold_: float = learned()
+    fitted_threshold_: float = learned()
     validation_: Validation | None = learned()
 
     adjustable: ClassVar[tuple[str, ...]] = ("threshold", "label")
@@ -104,10 +90,19 @@ class Detector(Estimator):
     @classmethod
     def from_fitted(cls, classifier: Classifier, threshold: float = 0.0) -> Self:
         """A detector around a classifier that is already fitted."""
-        detector = cls(method=replace(classifier), threshold=threshold)
-        detector.classifier_, detector.threshold_ = classifier, threshold
+        detector = cls(method=classifier.untrained(), threshold=threshold)
+        detector.classifier_, detector.fitted_threshold_ = classifier, threshold
         detector.least_width_, detector.validation_ = classifier.window_[1] / SCALE_RATIO, None
         return detector
+
+    @property
+    def threshold_(self) -> float:
+        fitted = self.fitted_threshold_
+        return fitted if self.threshold is None else self.threshold
+
+    @threshold_.setter
+    def threshold_(self, threshold: float) -> None:
+        self.threshold = threshold
 
     def set_params(self, **params: Any) -> Self:
         """Change parameters, and return the detector. `method__NAME` is one of the classifier's."""
@@ -140,21 +135,19 @@ class Detector(Estimator):
         self : Detector
         """
         classifier, given = self._new_classifier(), [_crops(positives), _crops(negatives)]
-        window = window_for_crops(given[0])
+        window, resampler = window_for_crops(given[0]), classifier.resampler
         objects, others = (
-            np.stack(
-                [classifier.resampler(crop).cut((0, 0, *crop.T.shape), window) for crop in crops]
-            )
+            np.stack([resampler(crop).cut((0, 0, *crop.T.shape), window) for crop in crops])
             for crops in given
         )
         smallest = least_width(np.array([crop.T.shape for crop in given[0]]), window)
         self.least_width_ = min(smallest, window[1] / SCALE_RATIO)
 
-        def trial() -> Evaluation | None:
-            if min(len(objects), len(others)) < _FEWEST_CROPS:
-                return None
-            *kept, held = hold_out(objects, others, classifier.random_state, _VALIDATION_SCALES)
-            return held.run(Detector.from_fitted(replace(classifier).fit(*kept)))
+        def trial() -> Evaluation:
+            seed = classifier.random_state
+            *kept, held = validation.hold_out(objects, others, seed, _VALIDATION_SCALES)
+            twin = Detector.from_fitted(classifier.untrained().fit(*kept))
+            return evaluate(held.truth, [twin.detect(image, held.widths) for image in held.images])
 
         with listening(progress):
             return self._train(lambda: classifier.fit(objects, others), trial, composed=True)
@@ -181,20 +174,19 @@ class Detector(Estimator):
         if isinstance(scenes, str | os.PathLike):
             scenes = read_labels(scenes)
         if isinstance(scenes, Labels):
-            self.label, scenes = self.label or scenes.label, scenes.scenes()
+            if self.label in ("", vars(self).get("_taken_label")):  # not the user's own choice
+                self.label = self._taken_label = scenes.label
+            scenes = scenes.scenes()
         classifier = self._new_classifier()
         rng = np.random.default_rng(classifier.random_state)
         with listening(progress):
-            indexed = scenes if isinstance(scenes, Sequence) else list(scenes)
-            loaded, object_sizes = load_scenes(indexed, classifier.resampler, rng)
+            loaded, object_sizes = load_scenes(_listed(scenes), classifier.resampler, rng)
             window = choose_window(sizes(np.concatenate([scene.boxes for scene in loaded])))
             self.least_width_ = least_width(object_sizes, window)
 
-            def trial() -> Evaluation | None:
-                kept, held = split_scenes(loaded, rng)
-                if not held:
-                    return None
-                twin = Detector.from_fitted(replace(classifier).fit_scenes(kept, window))
+            def trial() -> Evaluation:
+                kept, held = validation.split_scenes(loaded, rng)
+                twin = Detector.from_fitted(classifier.untrained().fit_scenes(kept, window))
                 twin.least_width_ = self.least_width_
                 found = [twin.detect(scene.image) for scene in held]
                 ignored = [scene.ignored for scene in held]
@@ -212,21 +204,21 @@ class Detector(Estimator):
         return classifier
 
     def _train(
-        self,
-        learn: Callable[[], Classifier],
-        trial: Callable[[], Evaluation | None],
-        composed: bool,
+        self, learn: Callable[[], Classifier], trial: Callable[[], Evaluation], composed: bool
     ) -> Self:
         """Learn from everything, while a twin learns from most of it and is tried on the rest."""
+
+        def try_twin() -> Evaluation | None:
+            with suppress(PartlibError):  # too little is left to learn from, or to hold out
+                return trial() if self.threshold is None else None
+            return None
+
+        fallback = UNVALIDATED_THRESHOLD if self.threshold is None else self.threshold
+        self.fitted_threshold_, self.validation_ = _checked_threshold(fallback), None
         report("learning", 0.2)
-        if self.threshold is not None:
-            self.threshold_, self.validation_ = _checked_threshold(self.threshold), None
-            self.classifier_ = learn()
-            return self
-        self.classifier_, evaluation = side_by_side(learn, trial)
-        self.threshold_, self.validation_ = UNVALIDATED_THRESHOLD, None
+        self.classifier_, evaluation = side_by_side(learn, try_twin)
         if evaluation is not None:
-            self.threshold_ = choose_threshold(evaluation)
+            self.fitted_threshold_ = validation.choose_threshold(evaluation)
             self.validation_ = Validation.of(evaluation, self.threshold_, composed)
         return self
 
@@ -257,31 +249,26 @@ class Detector(Estimator):
         found : Detections
             Best first.
         """
-        own = self.threshold_ if self.threshold is None else self.threshold
-        threshold = _checked_threshold(own if threshold is None else threshold)
+        threshold = _checked_threshold(self.threshold_ if threshold is None else threshold)
         if search not in ("suppression", "elimination"):
             raise PartlibError(f"search must be 'suppression' or 'elimination', not {search!r}")
         run = self._suppress if search == "suppression" else self._eliminate
-        boxes, scores = run(self.levels(image, widths), threshold)
-        if widths is not None:  # a box may have been moved or averaged out of the range
-            size = sizes(boxes)
-            growth = np.minimum(np.maximum(widths[0] / size[:, :1], 1), widths[1] / size[:, :1])
-            boxes = from_centres(centres(boxes), size * growth)
-        return Detections(boxes, scores, self.label)
+        span = None if widths is None else _checked_widths(widths)
+        boxes, scores = run(self._levels(image, span), threshold)
+        return Detections(_within_widths(boxes, *span) if span else boxes, scores, self.label)
 
-    def levels(self, image: Picture, widths: Sequence[float] | None = None) -> Iterator[Level]:
+    def levels(self, image: Picture, widths: Sequence[float] | None = None) -> list[Level]:
         """The prepared and resized images that `detect` searches, largest first."""
-        classifier = self.classifier_
-        span = (self.least_width_, math.inf) if widths is None else _checked_widths(widths)
-        prepared = classifier.prepare(as_gray(image))
-        return pyramid(
-            prepared, classifier.window_, span, classifier.overhang, classifier.resampler
-        )
+        return list(self._levels(image, None if widths is None else _checked_widths(widths)))
 
     def save(self, path: StrPath) -> None:
         """Write the model as one `.npz` file, for `load_model`."""
-        _checked_threshold(self.threshold_)
         write_model(self, path)
+
+    def _levels(self, image: Picture, widths: Widths | None) -> Iterator[Level]:
+        own, widths = self.classifier_, widths or (self.least_width_, math.inf)
+        prepared = own.prepare(as_gray(image))
+        return search.pyramid(prepared, own.window_, widths, own.overhang, own.resampler)
 
     def _suppress(self, levels: Iterable[Level], threshold: float) -> tuple[Floats, Floats]:
         classifier = self.classifier_
@@ -292,9 +279,9 @@ class Detector(Estimator):
             all_activations.append(activations)
         boxes, activations = np.concatenate(all_boxes), np.concatenate(all_activations)
         if classifier.averages_boxes:
-            kept, boxes = suppress_and_average(boxes, activations, classifier.neighbourhood)
+            kept, boxes = search.suppress_and_average(boxes, activations, classifier.neighbourhood)
         else:
-            kept = suppress(boxes, activations, classifier.neighbourhood)
+            kept = search.suppress(boxes, activations, classifier.neighbourhood)
             boxes = boxes[kept]
         scores = classifier.confidence(activations[kept])
         strong = np.count_nonzero(scores >= threshold)
@@ -307,15 +294,15 @@ class Detector(Estimator):
         for image, scale in levels:
             maps.append(classifier.part_map(classifier.find_parts(image), classifier.grid(image)))
             scales.append(scale)
-        scored = (
-            (box, classifier.confidence(np.array(value))) for box, value in eliminate(maps, scales)
-        )
+        steps = search.eliminate(maps, scales)
+        scored = ((box, classifier.confidence(np.array(value))) for box, value in steps)
         found = list(takewhile(lambda step: step[1] >= threshold, scored))
         return as_boxes([box for box, _ in found]), np.array([score for _, score in found])
 
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        if not (self.least_width_ > 0 and 0 <= self.threshold_ <= 1 and self.classifier_.window_):
-            raise PartlibError("the model is damaged: its smallest width or threshold is wrong")
+    def shapes(self) -> Shapes:
+        _checked_threshold(self.threshold_)
+        if self.least_width_ < self.classifier_.window_[1] / 100:
+            raise PartlibError(f"it looks for objects {self.least_width_} pixels wide")
         return {}
 
 
@@ -337,17 +324,25 @@ def as_gray(image: Picture) -> Gray:
 def _classifier(method: Any) -> Classifier:
     """A new, untrained classifier."""
     if isinstance(method, Classifier):
-        return deepcopy(replace(method))
+        return method.untrained()
     if isinstance(method, str) and method in METHODS:
-        return model_class(METHODS[method])()
-    if hasattr(method, "decision_function") or hasattr(method, "predict_proba"):
+        return MODEL_CLASSES[METHODS[method]]()
+    scores = hasattr(method, "decision_function") or hasattr(method, "predict_proba")
+    if scores and not isinstance(method, type):
         return SklearnClassifier(estimator=method)
     raise PartlibError(f"unknown method {method!r}; give a classifier, or {', '.join(METHODS)}")
 
 
+def _listed(items: Any) -> Sequence[Any]:
+    """Any collection, or a single item, as a sequence. One that reads on demand stays so."""
+    if isinstance(items, Sequence):
+        return items
+    return list(items) if isinstance(items, Iterable) else [items]
+
+
 def _crops(images: Iterable[Picture] | StrPath) -> list[Gray]:
     listed = images_under(Path(images)) if isinstance(images, str | os.PathLike) else images
-    crops = [as_gray(image) for image in listed]
+    crops = [as_gray(image) for image in _listed(listed)]
     if not crops or not all(crop.size for crop in crops):
         raise PartlibError("training needs both positive and negative crops, none of them empty")
     return crops
@@ -357,6 +352,14 @@ def _checked_threshold(threshold: Any) -> float:
     if not (isinstance(threshold, float | Real) and 0 <= threshold <= 1):
         raise PartlibError(f"the threshold must be from 0 to 1, not {threshold!r}")
     return float(threshold)
+
+
+def _within_widths(boxes: Floats, least: float, greatest: float) -> Floats:
+    """Resize, about their centres, the boxes that were moved or averaged out of a range."""
+    size = sizes(boxes)
+    growth = np.minimum(np.maximum(least / size[:, :1], 1), greatest / size[:, :1])
+    extra = size * ((growth - 1) / 2)
+    return boxes + np.concatenate([-extra, extra], axis=1)
 
 
 def _checked_widths(widths: Sequence[float]) -> Widths:

@@ -1,11 +1,16 @@
 """scikit-learn's estimator conventions, without the second it takes to import them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, fields
 from functools import wraps
+from inspect import formatannotation
+from types import UnionType
 from typing import Any, ClassVar, Literal, Self, TypeVar, cast, get_args, get_origin
 
+import numpy as np
+
+from partlib.arrays import Shape
 from partlib.errors import PartlibError
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
@@ -19,6 +24,27 @@ class NotFittedError(PartlibError, AttributeError):
 def learned() -> Any:
     """Declare an attribute that `fit` sets and a model file stores. Its name ends in `_`."""
     return field(init=False, repr=False)
+
+
+def is_of_type(value: Any, annotation: Any) -> bool:
+    """Whether a value suits a field's annotation. One that is not understood here suits all.
+
+    >>> is_of_type(3, float | None), is_of_type((2, 0), Shape)
+    (True, False)
+    """
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Literal:
+        return np.isscalar(value) and value in arguments
+    if origin is UnionType:
+        return any(is_of_type(value, each) for each in arguments)
+    if origin in (tuple, Sequence) and not isinstance(value, tuple | list):
+        return False
+    if annotation is Shape:
+        return len(value) == 2 and all(isinstance(n, int | np.integer) and n > 0 for n in value)
+    if origin is Sequence or (origin is tuple and ... in arguments):
+        return all(is_of_type(item, arguments[0]) for item in value)
+    is_class = isinstance(annotation, type) and annotation is not Any
+    return not is_class or isinstance(value, int | float if annotation is float else annotation)
 
 
 def all_or_nothing(fit: Fit) -> Fit:
@@ -38,7 +64,7 @@ class Estimator:
     """A dataclass whose keyword fields are parameters and whose `learned()` fields are results.
 
     A new value of a parameter is never ignored. One in `adjustable` takes effect at once. Any
-    other leaves the estimator untrained until the next `fit`.
+    other leaves the estimator untrained until the next `fit`. One of the wrong type is refused.
     """
 
     adjustable: ClassVar[tuple[str, ...]] = ()
@@ -60,12 +86,20 @@ class Estimator:
                 known = ", ".join(self.get_params())
                 raise PartlibError(f"{type(self).__name__} has no parameter {key!r}, only {known}")
             own[name] = deepcopy(own[name]).set_params(**{inner: value}) if inner else value
-        for name, value in own.items():
-            setattr(self, name, value)
+        for estimator in copy(self), self:  # the copy first, so that a refusal changes nothing
+            for name, value in own.items():
+                setattr(estimator, name, value)
         return self
 
+    def untrained(self) -> Self:
+        """A copy with the same parameters and no results."""
+        return deepcopy(copy(self)._forget())
+
     def shapes(self) -> Shapes:
-        """The shape that each learned array must have in a model file. -1 is any length."""
+        """The shape that each learned array must have in a model file. -1 is any length.
+
+        It may also raise `PartlibError` for values that training could not have given.
+        """
         return {}
 
     def _forget(self) -> Self:
@@ -75,9 +109,11 @@ class Estimator:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if (parameter := self.__dataclass_fields__.get(name)) and parameter.init:
-            if get_origin(parameter.type) is Literal and value not in get_args(parameter.type):
-                raise PartlibError(f"{name} must be one of {get_args(parameter.type)}: {value!r}")
-            if name not in self.adjustable and vars(self).get(name) != value:
+            value = value.item() if isinstance(value, np.generic) else value
+            if not is_of_type(value, parameter.type):
+                kind = formatannotation(parameter.type)
+                raise PartlibError(f"{name} must be of type {kind}, not {value!r:.60}")
+            if name not in self.adjustable and (vars(self).get(name) == value) is not True:
                 self._forget()
         super().__setattr__(name, value)
 

@@ -3,38 +3,35 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
 from dataclasses import fields
 from operator import attrgetter
 from typing import Any, TypeVar
 
 import numpy as np
 
-from partlib.arrays import Bools, Floats, Gray, Ints, Shape
+from partlib import cascade, fusion, parts
+from partlib.arrays import Bools, Floats, Gray, Ints
 from partlib.errors import PartlibError
-from partlib.estimator import Estimator
+from partlib.estimator import Estimator, is_of_type
 from partlib.io.files import StrPath, replacing
-from partlib.methods import MODEL_CLASSES, model_class
+from partlib.validation import Validation
+
+_CLASSES: list[type[Estimator]] = [Validation, cascade.CascadeClassifier, cascade.Readout]
+_CLASSES += [parts.PartClassifier, parts.PixelClassifier, parts.NeighbourClassifier, parts.Snow]
+_CLASSES += [fusion.FusionClassifier, fusion.IcaClassifier, fusion.Combiner, fusion.FixedRule]
+MODEL_CLASSES = {kind.__name__: kind for kind in _CLASSES}
+"""The one table of what a model file may hold, besides the estimator at its top."""
 
 FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1 << 30
 _HEADER = "partlib_model"
-# For each annotation, the NumPy kinds that a stored value may have.
-_KINDS = {
-    Floats: "f",
-    Ints: "i",
-    Gray: "u",
-    Bools: "b",
-    Shape: "i",
-    float: "fi",
-    int: "i",
-    bool: "b",
-}
+_DTYPES = {Floats: ("f4", "f8"), Ints: ("i4", "i8"), Gray: ("u1",), Bools: ("?",)}
 
 # Format 1 kept some parameters in classes of their own, which are now part of their owner.
 _MERGED = {"Forstner", "Vocabulary", "Relations", "Basis", "AdaBoost", "PartFilters"}
 _RENAMED = {"Basis.kind": "basis", "AdaBoost.features_": "chosen_", "PartFilters.count": "parts"}
 _RENAMED |= {"CascadeClassifier.wear": "degrade", "Vocabulary.starts_": "sizes_"}
+_RENAMED |= {"Detector.threshold_": "fitted_threshold_"}
 _DROPPED = {"Basis.random_state", "Basis.converged_", "AdaBoost.errors_"}
 _DROPPED |= {"PartClassifier.relation_table_", "CascadeClassifier.step"}
 # Its part detector had one reading of the paper on points that are now parameters.
@@ -49,6 +46,7 @@ def write_model(estimator: Estimator, path: StrPath) -> None:
     """Save parameters and learned attributes. An existing file survives a failure."""
     arrays: dict[str, Any] = {}
     header = {"version": FORMAT_VERSION, "model": _encode(estimator, "model", arrays)}
+    _check(estimator)
     arrays[_HEADER] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, **arrays)
@@ -68,17 +66,16 @@ def read_model(path: StrPath, kind: type[Kind]) -> Kind:
                 f"model format {header['version']} is from a newer partlib, and this one "
                 f"reads up to {FORMAT_VERSION}; upgrade partlib"
             )
-        tree = (
-            _from_format_1(header["model"], arrays) if header["version"] == 1 else header["model"]
-        )
-        model = _decode(tree, arrays)
+        if header["version"] == 1:
+            header["model"] = _from_format_1(header["model"], arrays)
+        model = _decode(header["model"], arrays, MODEL_CLASSES | {kind.__name__: kind})
         if not isinstance(model, kind):
             raise TypeError
         _check(model)
         return model
     except OSError as error:
         raise PartlibError(f"{path}: cannot read the model: {error.strerror or error}") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError) as error:
         raise PartlibError(f"{path}: not a partlib model, or cut off or damaged") from error
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         cause = error if type(error) is PartlibError else "not a partlib model"
@@ -94,47 +91,53 @@ def _encode(value: Any, place: str, arrays: dict[str, Any]) -> Any:
     if value is None or np.isscalar(value):
         return np.asarray(value).item()
     name = type(value).__name__
-    if not any(name in names for names in MODEL_CLASSES.values()) or type(value) is not model_class(
-        name
-    ):
-        raise PartlibError(f"a model file holds only partlib's own classes; pickle your {name}")
-    names = [each.name for each in fields(value) if each.name in vars(value)]
-    stored = {name: _encode(getattr(value, name), f"{place}.{name}", arrays) for name in names}
-    return {"class": type(value).__name__, "fields": stored}
+    if place != "model" and MODEL_CLASSES.get(name) is not type(value):
+        raise PartlibError(f"a model file cannot hold your own {name}; use pickle instead of save")
+    keys = [each.name for each in fields(value) if each.name in vars(value)]
+    stored = {key: _encode(getattr(value, key), f"{place}.{key}", arrays) for key in keys}
+    return {"class": name, "fields": stored}
 
 
-def _decode(node: Any, arrays: Mapping[str, Any]) -> Any:
+def _decode(node: Any, arrays: dict[str, Any], classes: dict[str, Any]) -> Any:
     if isinstance(node, list):
-        return tuple(_decode(item, arrays) for item in node)
+        return tuple(_decode(item, arrays, classes) for item in node)
     if not isinstance(node, dict):
         return node
     if "array" in node:
         return arrays[node["array"]]
-    values = {name: _decode(item, arrays) for name, item in node["fields"].items()}
-    results = {name: values.pop(name) for name in [*values] if name.endswith("_")}
-    estimator = model_class(node["class"])(**values)
+    values = {name: _decode(item, arrays, classes) for name, item in node["fields"].items()}
+    if (kind := classes.get(node["class"])) is None:
+        raise PartlibError(f"the model needs {node['class']!r}, which this partlib does not have")
+    results = {f.name: values.pop(f.name) for f in fields(kind) if not f.init and f.name in values}
+    estimator = kind(**values)
     vars(estimator).update(results)
     return estimator
 
 
 def _check(estimator: Estimator) -> None:
     """Refuse a value that training could not have given, before any compiled loop meets it."""
-    owner = type(estimator).__name__
+    damaged = f"the model is damaged: {type(estimator).__name__}"
     for each in fields(estimator):
-        value, kinds = getattr(estimator, each.name), _KINDS.get(each.type)
-        if kinds and not (np.asarray(value).dtype.kind in kinds and np.isfinite(value).all()):
-            raise PartlibError(f"the model is damaged: {owner}.{each.name} holds the wrong values")
-        if each.type is Shape and (len(value) != 2 or min(value) < 1):
-            raise PartlibError(f"the model is damaged: {owner}.{each.name} is {value}")
+        value = getattr(estimator, each.name)
+        if not _is_sound(value, each.type):
+            raise PartlibError(f"{damaged}.{each.name} holds the wrong values")
         for inner in value if isinstance(value, tuple) else [value]:
             if isinstance(inner, Estimator) and not each.init:
                 _check(inner)
     for name, shape in estimator.shapes().items():
         found = attrgetter(name)(estimator).shape
-        if len(found) != len(shape) or any(
-            n not in (m, -1) for m, n in zip(found, shape, strict=True)
-        ):
-            raise PartlibError(f"the model is damaged: {owner}.{name} has the shape {found}")
+        pairs = zip(found, shape, strict=False)
+        if len(found) != len(shape) or any(wanted not in (side, -1) for side, wanted in pairs):
+            raise PartlibError(f"{damaged}.{name} has the shape {found}")
+
+
+def _is_sound(value: Any, annotation: Any) -> bool:
+    if annotation in _DTYPES:
+        is_array = isinstance(value, np.ndarray) and value.dtype in _DTYPES[annotation]
+        return is_array and bool(np.isfinite(value).all())
+    if annotation is int:  # a count, a size or a seed
+        return is_of_type(value, int) and value >= 0
+    return is_of_type(value, annotation) and (annotation is not float or np.isfinite(value))
 
 
 def _from_format_1(node: Any, arrays: dict[str, Any]) -> Any:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -20,7 +20,6 @@ _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default
 
 def report(step: str, fraction_done: float) -> None:
     """Say which step begins now, and what share of the whole job is done."""
-    stop_if_abandoned()
     if listener := _listener.get():
         listener(step, fraction_done)
 
@@ -43,13 +42,23 @@ def listening(progress: Progress | None) -> Iterator[None]:
 
 def side_by_side(main: Callable[[], Main], trial: Callable[[], Trial]) -> tuple[Main, Trial]:
     """Run `main` in this thread and `trial` in another, with one BLAS thread each."""
-    abandoned = threading.Event()
-    pool = ThreadPoolExecutor(1, initializer=_abandoned.set, initargs=(abandoned,))
-    with threadpool_limits(1), pool:
+    abandoned, outcome = threading.Event(), Future[Trial]()
+
+    def run_trial() -> None:
+        _abandoned.set(abandoned)
         try:
-            pending = pool.submit(trial)
+            outcome.set_result(trial())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    # An executor would make Ctrl-C wait for a step that cannot be stopped, such as ICA.
+    thread = threading.Thread(target=run_trial, daemon=True)
+    with threadpool_limits(1):
+        thread.start()
+        try:
             result = main()
             report("choosing the threshold", 0.9)
-            return result, pending.result()
+            return result, outcome.result()
         finally:
             abandoned.set()
+            thread.join(timeout=0.7)

@@ -29,9 +29,12 @@ class Scene:
         object.__setattr__(self, "boxes", as_boxes(self.boxes))
         object.__setattr__(self, "ignored", as_boxes(self.ignored))
 
-    def scaled(self, scale: float, resampler: "type[Resampler]") -> "Scene":
+    def scaled(self, scale: float, resampler: "type[Resampler] | None" = None) -> "Scene":
         """The scene enlarged or shrunk."""
-        return Scene(resampler(self.image).rescale(scale), self.boxes * scale, self.ignored * scale)
+        from partlib.search import Resampler  # here, since reading labels should not wait for Numba
+
+        image = (resampler or Resampler)(self.image).rescale(scale)
+        return Scene(image, self.boxes * scale, self.ignored * scale)
 
     def mirrored(self) -> "Scene":
         """The scene with left and right exchanged."""

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from partlib.arrays import Bools, Floats, Gray, Shape
 from partlib.boxes import areas, best_overlap, centres, from_centres, intersection, sizes
 from partlib.errors import PartlibError
-from partlib.progress import report, stop_if_abandoned
+from partlib.images import to_crops
+from partlib.progress import report
 from partlib.scenes import Scene
 from partlib.search import SCALE_RATIO, Level, Resampler, pyramid
 
@@ -88,6 +89,14 @@ def load_scenes(
     return [loaded[index] for index in sorted(loaded)], np.concatenate(object_sizes)
 
 
+def stack_crops(positives: Crops, negatives: Crops) -> tuple[Gray, Gray]:
+    """Crops of one size, in any accepted form, as two `(n, height, width)` arrays."""
+    if len(positives) == 0 or len(negatives) == 0:
+        raise PartlibError("training needs both positive and negative crops")
+    crops = to_crops([*positives, *negatives])
+    return crops[: len(positives)], crops[len(positives) :]
+
+
 def with_mirrors(crops: Gray) -> Gray:
     """Each crop followed by its mirror image."""
     return np.stack([crops, crops[:, :, ::-1]], axis=1).reshape(-1, *crops.shape[1:])
@@ -135,7 +144,6 @@ def strongest_peaks(
     """Each level of a scene that has peaks, with the best of what `scan` gives for it."""
     widths = window[1] / SCALE_RATIO, max(scene.image.shape[1], window[1])
     for level in pyramid(scene.image, window, widths, resampler=resampler):
-        stop_if_abandoned()
         boxes, scores, examples = scan(level.image)
         most = max(_PEAKS_PER_LEVEL, level.image.size // 2000)
         best = np.argsort(-scores, kind="stable")[:most] if len(boxes) > most else slice(None)

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+import scipy
 
-from partlib.arrays import Floats, Gray, Ints
-from partlib.cascade.collage import collages
+from partlib.arrays import Gray, Ints
+from partlib.cascade.augmentation import collages
 from partlib.datasets import Benchmark
+from partlib.errors import PartlibError
 from partlib.estimator import Estimator
 from partlib.evaluation.criteria import Ellipse, Ellipsoid
 from partlib.evaluation.matching import Evaluation
@@ -17,30 +18,29 @@ from partlib.scenes import Scene
 UNVALIDATED_THRESHOLD = 0.9
 _PRIOR_OBJECTS = 20  # it takes this many held-out objects to outweigh that value
 _EDGE = 1e-9
-HELD_OUT_SHARE = 0.2
+_HELD_OUT_SHARE = 0.2
+_FEWEST_CROPS = 10  # of each class, for a fifth of them to be worth holding out
 _RUN = 10  # neighbours in a collection are often frames of one video, so they are held out together
 
 
 def split_off(count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """Indices to train on, and about a fifth to hold out, in runs of consecutive examples."""
     runs = np.arange(count) // max(min(_RUN, count // 25), 1)
-    drawn = rng.permutation(runs[-1] + 1)[: round(HELD_OUT_SHARE * (runs[-1] + 1))]
+    drawn = rng.permutation(runs[-1] + 1)[: round(_HELD_OUT_SHARE * (runs[-1] + 1))]
     is_held = np.isin(runs, drawn)
     return np.flatnonzero(~is_held), np.flatnonzero(is_held)
 
 
 def split_scenes(scenes: list[Scene], rng: np.random.Generator) -> tuple[list[Scene], list[Scene]]:
-    """Scenes to train on and to hold out. Both have objects, or else nothing is held out."""
-    kept: list[Scene] = []
-    held: list[Scene] = []
-    for has_objects in True, False:
-        group = [scene for scene in scenes if bool(len(scene.boxes)) == has_objects]
-        if has_objects and len(group) < 3:
-            return scenes, []
-        if group:
-            keep, hold = split_off(len(group), rng)
-            kept += [group[index] for index in keep]
-            held += [group[index] for index in hold]
+    """Scenes to train on and to hold out. Both have objects."""
+    shown = [scene for scene in scenes if len(scene.boxes)]
+    if len(shown) < 3:
+        raise PartlibError("too few images have objects to hold any out")
+    kept, held = [], []
+    for group in filter(None, [shown, [scene for scene in scenes if not len(scene.boxes)]]):
+        keep, hold = split_off(len(group), rng)
+        kept += [group[index] for index in keep]
+        held += [group[index] for index in hold]
     return kept, held
 
 
@@ -55,19 +55,17 @@ def hold_out(
 
     Each held-out positive appears `repeats` times, at `scales` times its own size.
     """
+    if min(len(positives), len(negatives)) < _FEWEST_CROPS:
+        raise PartlibError("there are too few crops to hold any out")
     rng = np.random.default_rng(random_state)
     kept_positives, held_positives = split_off(len(positives), rng)
     kept_negatives, held_negatives = split_off(len(negatives), rng)
     objects = positives[np.tile(held_positives, repeats)]
     scenes = list(collages(objects, negatives[held_negatives], rng, scales))
-    width = positives.shape[2]
-    validation = Benchmark(
-        "validation scenes",
-        [scene.image for scene in scenes],
-        [scene.boxes for scene in scenes],
-        (scales[0] * width, scales[1] * width),
-        Ellipse() if scales[0] == scales[1] else Ellipsoid(),
-    )
+    images, truth = [scene.image for scene in scenes], [scene.boxes for scene in scenes]
+    widths = scales[0] * positives.shape[2], scales[1] * positives.shape[2]
+    criterion = Ellipse() if scales[0] == scales[1] else Ellipsoid()
+    validation = Benchmark("validation scenes", images, truth, widths, criterion)
     return positives[kept_positives], negatives[kept_negatives], validation
 
 
@@ -110,16 +108,11 @@ def choose_threshold(evaluation: Evaluation) -> float:
     curve = evaluation.curve()
     if curve.best_f_measure == 0:
         return UNVALIDATED_THRESHOLD
-    log_odds = _log_odds(curve.thresholds)
+    log_odds = scipy.special.logit(curve.thresholds.clip(_EDGE, 1 - _EDGE))
     # Each count holds down to the next score; the last one, down to a clear "no".
     log_odds = np.append(log_odds, -abs(log_odds[-1]))
     good = np.flatnonzero(curve.f_measure >= curve.best_f_measure - 0.01)
     high, low = log_odds[good[0]], log_odds[good[-1] + 1]
-    usual = _log_odds(UNVALIDATED_THRESHOLD)
+    usual = scipy.special.logit(UNVALIDATED_THRESHOLD)
     chosen = np.average([(low + high) / 2, usual], weights=[curve.objects, _PRIOR_OBJECTS])
-    return float(1 / (1 + np.exp(-round(chosen, 2))))
-
-
-def _log_odds(scores: ArrayLike) -> Floats:
-    inside = np.clip(scores, _EDGE, 1 - _EDGE)
-    return np.log(inside / (1 - inside))
+    return float(scipy.special.expit(round(chosen, 2)))

@@ -8,8 +8,8 @@ from PIL import Image, ImageFilter
 
 from partlib.arrays import Floats, Gray, Ints, Shape
 from partlib.boxes import areas, centres, intersection, sizes
-from partlib.cascade.collage import collages, patchwork
-from partlib.cascade.resampling import FastResampler, tilted
+from partlib.cascade.resampling import FastResampler, bilinear
+from partlib.compiling import kernel, kernel_step
 from partlib.progress import stop_if_abandoned
 from partlib.scenes import Scene
 from partlib.training import up_to_pixels
@@ -20,7 +20,9 @@ _BACKGROUND_PER_VIEW = 12_000  # pixels
 _LONGEST_SIDE = 1200  # of a piece of background, so that one large image is not all that is seen
 _SCALES = 1.0, 1.4  # of an object against the window: wider than one step of the pyramid
 _SURROUNDINGS = 0.8  # added to both sides of a close view, in shorter sides of the object
-_TILT = np.radians(9)
+_TILT = 9  # degrees
+_FEATHER = 0.12  # seams fade over this share of a crop's shorter side, so they give nothing away
+_PAIRED = 0.4  # how often a second object stands next to the first in a collage
 
 
 def from_crops(positives: Gray, negatives: Gray, rng: np.random.Generator) -> list[Scene]:
@@ -48,13 +50,87 @@ def from_scenes(
     typical = np.median(np.concatenate([areas(scene.boxes) for scene in scenes]))
     zoom = min(float(np.sqrt(np.prod(window) / typical)), 4)
     budget = len(views) * _BACKGROUND_PER_VIEW / max(zoom, 1) ** 2
-    pieces = [
-        piece for scene in scenes for piece in _pieces(scene, int(_LONGEST_SIDE / max(zoom, 1)))
-    ]
-    backgrounds = _backgrounds(pieces, budget, rng)
-    return views + [
-        scene.scaled(zoom, FastResampler) if zoom > 1 else scene for scene in backgrounds
-    ]
+    side = int(_LONGEST_SIDE / max(zoom, 1))
+    others = _backgrounds([piece for each in scenes for piece in _pieces(each, side)], budget, rng)
+    return views + [each.scaled(zoom, FastResampler) if zoom > 1 else each for each in others]
+
+
+def collages(
+    positives: Gray,
+    negatives: Gray,
+    rng: np.random.Generator,
+    scales: tuple[float, float] = (1.0, 1.0),
+) -> Iterator[Scene]:
+    """Scenes that show each positive once, alone or beside another, on a patchwork of negatives.
+
+    Objects are `scales` times their size in the crops, and some hang over the scene's edge.
+    """
+    window = np.array(positives.shape[:0:-1])
+    waiting = list(rng.permutation(len(positives)))
+    while waiting:
+        stop_if_abandoned()
+        count = 2 if len(waiting) > 1 and rng.random() < _PAIRED else 1
+        size = np.rint(window * np.exp(rng.uniform(*np.log(scales))))
+        frame = np.rint(size * [count + 0.2, 1.2] + 1.6 * size.min())
+        canvas = patchwork(negatives, (int(frame[1]), int(frame[0])), rng)
+        pitch = size * rng.uniform([0.85, -0.3], [1.2, 0.3])
+        room = frame - size - [pitch[0] * (count - 1), 0]
+        corner = rng.uniform([-0.12 * size[0], 0.3 * size[1]], room + size * [0.12, -0.3])
+        corners = np.rint(corner + np.arange(count)[:, None] * pitch)
+        for left, top in corners[np.argsort(corners[:, 1])]:  # the lower one is in front
+            crop = _as_seen(positives[waiting.pop()], rng)
+            _paste(canvas, crop, int(left), int(top), int(size[0]), int(size[1]))
+        yield Scene(canvas, np.hstack([corners, corners + size]))
+
+
+def _as_seen(crop: Gray, rng: np.random.Generator) -> Gray:
+    """A crop as a photograph would show it: a little off in size and place, and less contrasty."""
+    height, width = crop.shape
+    half = np.array([width, height]) / 2
+    centre, reach = half + rng.uniform(-0.5, 0.5, 2), half * rng.uniform(0.95, 1.05)
+    (x0, y0), (x1, y1) = centre - reach, centre + reach
+    return _fade(bilinear(crop, x0, y0, x1, y1, (height, width)), rng)
+
+
+def _fade(crop: Gray, rng: np.random.Generator) -> Gray:
+    """A piece of a photograph seldom spans all its grey levels, as an equalized crop does."""
+    contrast = rng.uniform(0.65, 1)
+    return (crop * contrast + rng.uniform(0, 255 * (1 - contrast))).astype(np.uint8)
+
+
+def patchwork(crops: Gray, shape: Shape, rng: np.random.Generator) -> Gray:
+    """An image covered in rows of random crops, some mirrored and some enlarged."""
+    canvas = np.full(shape, 128, np.uint8)
+    top = -int(rng.integers(crops.shape[1]))
+    while top < shape[0]:
+        zoom = 1 + rng.random() ** 2
+        height, width = int(crops.shape[1] * zoom), int(crops.shape[2] * zoom)
+        for left in range(-int(rng.integers(width)), shape[1], width):
+            crop = crops[rng.integers(len(crops)), :, :: 1 if rng.random() < 0.5 else -1]
+            _paste(canvas, _fade(crop, rng), left, top, width, height)
+        top += height
+    return canvas
+
+
+@kernel_step
+def _ramp(length: int, margin: int) -> Floats:
+    """Opacity along a crop with its margins: rising through the margin, then 1."""
+    inward = np.arange(length + 2 * margin)
+    return np.minimum((np.minimum(inward, inward[::-1]) + 1) / (margin + 2), 1.0)
+
+
+@kernel
+def _paste(canvas: Gray, crop: Gray, left: int, top: int, width: int, height: int) -> None:
+    """Draw a crop at this place and size. Its edges, drawn outwards, fade into the canvas."""
+    sized = bilinear(crop, 0.0, 0.0, float(crop.shape[1]), float(crop.shape[0]), (height, width))
+    margin = int(_FEATHER * min(width, height))
+    down, across = _ramp(height, margin), _ramp(width, margin)
+    for y in range(max(-margin, -top), min(height + margin, canvas.shape[0] - top)):
+        source, row = sized[min(max(y, 0), height - 1)], canvas[top + y]
+        for x in range(max(-margin, -left), min(width + margin, canvas.shape[1] - left)):
+            opacity = down[y + margin] * across[x + margin]
+            pixel = source[min(max(x, 0), width - 1)]
+            row[left + x] = int(opacity * pixel + (1 - opacity) * row[left + x] + 0.5)
 
 
 def degrade(scene: Scene, window: Shape, rng: np.random.Generator) -> Scene:
@@ -138,7 +214,10 @@ def _close_view(
     middle, reach = corner + frame / 2 / zoom, frame / 2 / zoom * stretch
     pixels = resampler.cut((*(middle - reach), *(middle + reach)), (int(frame[1]), int(frame[0])))
     boxes = (np.concatenate([scene.boxes, scene.ignored]) - [*corner, *corner]) * zoom
-    image = tilted(pixels, _TILT * rng.triangular(-1, 0, 1))
+    rim = frame.max() // 10 + 2  # of repeated pixels, to fill the corners that turning uncovers
+    picture = Image.fromarray(np.pad(pixels, rim, "edge"))
+    picture = picture.rotate(_TILT * rng.triangular(-1, 0, 1), Image.Resampling.BILINEAR)
+    image = np.asarray(picture)[rim:-rim, rim:-rim]
     is_near = ((boxes[:, :2] < 2 * frame) & (boxes[:, 2:] > -frame)).all(axis=1)
     return Scene(image, boxes[index], boxes[is_near & (np.arange(len(boxes)) != index)])
 

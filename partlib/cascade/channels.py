@@ -9,7 +9,7 @@ import numpy as np
 
 from partlib.arrays import Floats, Gray, Shape
 from partlib.cascade.lanes import LANES
-from partlib.compiling import kernel
+from partlib.compiling import kernel, kernel_step
 from partlib.errors import PartlibError
 
 CELL = 4
@@ -19,13 +19,6 @@ _SLACK = 4 * LANES
 _RUN = 1024  # pixel columns summed at a time; a constant, so that LLVM sees the outputs are apart
 _QUIET = 2.0 * CELL**2  # a gradient of 2 grey levels is as likely noise as an edge
 _UNIT = 21.0  # a cell holds at most 9 times its surroundings' mean, so values end at 3 * 21
-
-
-def cell_planes(image: Gray) -> Floats:
-    """The channels of a whole image in the plain shape `(8, rows, cols)`."""
-    rows, cols = image.shape[0] // CELL, image.shape[1] // CELL
-    flat = cell_channels(image, (0, 0), (rows, cols))[:, : rows * (cols + 1)]
-    return flat.reshape(CHANNELS, rows, cols + 1)[:, :, :cols]
 
 
 @kernel
@@ -48,7 +41,7 @@ def cell_channels(image: Gray, corner: Shape, cells: Shape) -> Floats:
     return channels
 
 
-@kernel
+@kernel_step
 def _pixel_rows(image: Gray, corner: Shape, cells: Shape) -> Gray:
     """Six planes: the row above each row of cells, its own four rows, and the row below."""
     (height, width), stride = image.shape, CELL * (cells[1] + 1)
@@ -60,11 +53,8 @@ def _pixel_rows(image: Gray, corner: Shape, cells: Shape) -> Gray:
         for row in range(cells[0]):
             y = min(max(corner[0] + CELL * row + plane - 1, 0), height - 1)
             target = planes[plane, row * stride :]
-            middle, after, source = (
-                target[before:],
-                target[before + inside :],
-                image[y, first + before :],
-            )
+            middle, after = target[before:], target[before + inside :]
+            source = image[y, first + before :]
             for x in range(before):
                 target[x] = image[y, 0]
             for x in range(inside):
@@ -74,7 +64,7 @@ def _pixel_rows(image: Gray, corner: Shape, cells: Shape) -> Gray:
     return planes
 
 
-@kernel
+@kernel_step
 def _direction_sums(planes: Gray, size: int) -> Floats:
     """Split each gradient between its two nearest directions, and add them up over each cell."""
     sums = np.zeros((CHANNELS, size + _SLACK), np.float32)
@@ -84,11 +74,8 @@ def _direction_sums(planes: Gray, size: int) -> Floats:
         count = min(_RUN, size * CELL - start)
         columns[:] = 0
         for row in range(CELL):
-            above, here, below = (
-                planes[row, start:],
-                planes[row + 1, start:],
-                planes[row + 2, start:],
-            )
+            above, below = planes[row, start:], planes[row + 2, start:]
+            here = planes[row + 1, start:]
             for x in range(count):
                 right = small(small(here[x + 2]) - small(here[x]))
                 down = small(small(below[x + 1]) - small(above[x + 1]))
@@ -111,29 +98,23 @@ def _direction_sums(planes: Gray, size: int) -> Floats:
     return sums
 
 
-@kernel
+@kernel_step
 def _gains(sums: Floats, rows: int, cols: int) -> Floats:
     """What each cell is multiplied by. Cells past the border count as copies of the nearest."""
     stride = cols + 1
-    size = rows * stride
-    framed = np.zeros(size + 2 * stride + 2, np.float32)
-    total = framed[stride + 1 :]
+    total, upright = np.zeros(rows * stride, np.float32), np.empty(cols + 2, np.float32)
     for channel in range(CHANNELS):
-        for cell in range(size):
+        for cell in range(rows * stride):
             total[cell] += sums[channel, cell]
-    for col in range(cols):
-        framed[col + 1], total[size + col] = total[col], total[size - stride + col]
-    upright = np.zeros(size + 2, np.float32)
-    above, below = framed[1:], framed[2 * stride + 1 :]
-    for cell in range(size):
-        upright[cell + 1] = above[cell] + total[cell] + below[cell]
-    around = np.empty(size, np.float32)
-    for cell in range(size):
-        around[cell] = upright[cell] + upright[cell + 1] + upright[cell + 2]
-    for first in range(0, size, stride):
-        last = first + cols - 1
-        around[first] = upright[first + 1] + upright[first + 1] + upright[first + 2]
-        around[last] = upright[last] + upright[last + 1] + upright[last + 1]
-    for cell in range(size):
+    around = np.zeros(rows * stride, np.float32)
+    for row in range(rows):
+        above, below = total[max(row - 1, 0) * stride :], total[min(row + 1, rows - 1) * stride :]
+        here, target = total[row * stride :], around[row * stride :]
+        for col in range(cols):
+            upright[col + 1] = above[col] + here[col] + below[col]
+        upright[0], upright[cols + 1] = upright[1], upright[cols]
+        for col in range(cols):
+            target[col] = upright[col] + upright[col + 1] + upright[col + 2]
+    for cell in range(rows * stride):
         around[cell] = np.float32(9 * _UNIT**2) / (around[cell] + np.float32(9 * _QUIET))
     return around

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from partlib.arrays import Floats, Gray, Shape
 from partlib.cascade import augmentation
 from partlib.cascade.channels import CELL
-from partlib.cascade.filters import SPAN, TAPS, as_panels, describe, learn_filters, region_count
+from partlib.cascade.filters import SPAN, TAPS, describe, learn_filters, region_count
 from partlib.cascade.learning import choose_floor, learn_proposer, learn_verifier
 from partlib.cascade.linear import Readout
 from partlib.cascade.resampling import FastResampler
@@ -19,11 +18,10 @@ from partlib.classifier import Classifier
 from partlib.errors import PartlibError
 from partlib.estimator import Shapes, all_or_nothing, learned
 from partlib.fusion import Combiner
-from partlib.images import to_crops
 from partlib.progress import report
 from partlib.scenes import Scene
 from partlib.search import Neighbourhood, Resampler
-from partlib.training import Crops, with_mirrors
+from partlib.training import Crops, stack_crops, with_mirrors
 
 _NEIGHBOURHOOD = Neighbourhood(0, 0, overlap=0.45, veto=False)
 
@@ -76,12 +74,11 @@ class CascadeClassifier(Classifier):
 
     @all_or_nothing
     def fit(self, positives: Crops, negatives: Crops) -> Self:
-        crops = to_crops([*positives, *negatives])
-        objects, others = crops[: len(positives)], crops[len(positives) :]
+        objects, others = stack_crops(positives, negatives)
         if self.mirror is not False:
             objects, others = with_mirrors(objects), with_mirrors(others)
         rng = np.random.default_rng(self.random_state)
-        return self._learn(augmentation.from_crops(objects, others, rng), crops[0].shape, rng)
+        return self._learn(augmentation.from_crops(objects, others, rng), objects[0].shape, rng)
 
     @all_or_nothing
     def fit_scenes(self, scenes: Sequence[Scene], window: Shape) -> Self:
@@ -91,8 +88,8 @@ class CascadeClassifier(Classifier):
     def _learn(self, scenes: list[Scene], window: Shape, rng: np.random.Generator) -> Self:
         if min(window) < SPAN * CELL:
             raise PartlibError(f"the window must be at least {SPAN * CELL} pixels on each side")
-        if self.parts < 1 or self.parts % 32:
-            raise PartlibError(f"the number of parts must be a multiple of 32, not {self.parts}")
+        if self.parts < 1 or self.parts % 32 or not 0 <= self.proposals < np.inf:
+            raise PartlibError("parts must be a multiple of 32, and proposals 0 or more")
         if self.degrade:
             scenes = [augmentation.degrade(scene, window, rng) for scene in scenes]
         report("learning the template", 0.3)
@@ -102,7 +99,7 @@ class CascadeClassifier(Classifier):
         self.filters_ = learn_filters(scenes, window, self.parts, rng)
         report("learning to verify", 0.6)
         self.verifier_, self.combiner_ = learn_verifier(
-            scenes, window, self.proposer_, self.floor_, self.describe, replace(self.combiner), rng
+            scenes, window, self.proposer_, self.floor_, self.filters_, replace(self.combiner), rng
         )
         return self
 
@@ -113,7 +110,7 @@ class CascadeClassifier(Classifier):
 
     def describe(self, image: Gray, boxes: Floats) -> Gray:
         """The blocks and the part responses of each box."""
-        return describe(image, boxes, self.window_, self.panels_)
+        return describe(image, boxes, self.window_, np.asarray(self.filters_, np.float32))
 
     def verify(self, image: Gray, boxes: Floats) -> tuple[Floats, Floats]:
         """The local stage: each box once more aligned, and its global and local scores."""
@@ -132,11 +129,6 @@ class CascadeClassifier(Classifier):
     @property
     def neighbourhood(self) -> Neighbourhood:
         return _NEIGHBOURHOOD
-
-    @cached_property
-    def panels_(self) -> Floats:
-        """The filters in the layout that this processor reads fastest."""
-        return as_panels(self.filters_)
 
     def shapes(self) -> Shapes:
         blocks = block_count(self.window_)

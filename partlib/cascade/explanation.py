@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,9 +12,9 @@ from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 
 from partlib.arrays import Floats, Gray, Ints
-from partlib.cascade.channels import CELL, CHANNELS, cell_channels
+from partlib.cascade.channels import CELL, CHANNELS
 from partlib.cascade.classifier import CascadeClassifier
-from partlib.cascade.filters import REGION, SPAN, region_starts, responses
+from partlib.cascade.filters import REGION, SPAN, cell_patches, region_starts
 from partlib.cascade.resampling import bilinear
 from partlib.cascade.template import block_count
 from partlib.detector import Detector, Picture, as_gray
@@ -81,9 +82,10 @@ def evidence_for(
     detector: Detector, image: Picture, score: float, widths: Sequence[float] | None = None
 ) -> Evidence:
     """The evidence behind the detection that got this score."""
-    classifier = detector.classifier_
-    if not isinstance(classifier, CascadeClassifier) or classifier.combiner_.degree != 1:
-        raise PartlibError("only a 'cascade' model with a linear combiner can be explained")
+    classifier: Any = detector.classifier_
+    is_whole = isinstance(classifier, CascadeClassifier) and classifier.stop_after == "fusion"
+    if not is_whole or classifier.combiner_.degree != 1:
+        raise PartlibError("only a whole 'cascade' model with a linear combiner can be explained")
     proposals = []
     for level in detector.levels(image, widths):
         scores = classifier.confidence(classifier.score_windows(level.image)[1])
@@ -102,7 +104,7 @@ def weigh(classifier: CascadeClassifier, image: Gray, box: Floats) -> Evidence:
     blocks, parts = np.split(votes, [block_count(window)])
     x0, y0, x1, y1 = box
     crop = bilinear(image, x0, y0, x1, y1, window)
-    corners = _best_places(crop, classifier.panels_)
+    corners = _best_places(crop, classifier.filters_)
     return Evidence(
         crop,
         blocks.reshape(CHANNELS, window[0] // CELL // 2, -1).sum(axis=0),
@@ -113,15 +115,12 @@ def weigh(classifier: CascadeClassifier, image: Gray, box: Floats) -> Evidence:
     )
 
 
-def _best_places(crop: Gray, panels: Floats) -> Ints:
+def _best_places(crop: Gray, filters: Floats) -> Ints:
     """The `x, y` of each part's best cell in each region, in the order of `describe`."""
-    rows, cols = crop.shape[0] // CELL, crop.shape[1] // CELL
-    channels, shape = cell_channels(crop, (0, 0), (rows, cols)), (rows, cols + 1, panels.shape[2])
-    answers = np.dstack([np.resize(responses(channels, (rows, cols), p), shape) for p in panels])
-    answers = answers[: rows - SPAN + 1, : cols - SPAN + 1]
+    answers = cell_patches(crop) @ filters[:-1]
     corners = []
-    for top in region_starts(rows):
-        for left in region_starts(cols):
+    for top in region_starts(crop.shape[0] // CELL):
+        for left in region_starts(crop.shape[1] // CELL):
             region = answers[top : top + REGION, left : left + REGION]
             y, x = np.divmod(region.reshape(-1, region.shape[2]).argmax(axis=0), region.shape[1])
             corners.append(np.column_stack([left + x, top + y]))
@@ -136,21 +135,16 @@ def _show(ax: Axes, image: Gray, title: str) -> None:
 
 def _frame(ax: Axes, box: Floats) -> None:
     x0, y0, x1, y1 = box
-    ax.add_artist(
-        Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, ec=_MARK, path_effects=_OUTLINE)
-    )
+    frame = Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, ec=_MARK, path_effects=_OUTLINE)
+    ax.add_artist(frame)
 
 
 def _plot_sum(ax: Axes, evidence: Evidence, score: float) -> None:
-    terms = {
-        "prior": evidence.prior,
-        "+ global": evidence.block_votes.sum(),
-        "+ parts": evidence.part_votes.sum(),
-        "= fused": evidence.activation,
-    }
-    values = np.array([*terms.values()])
+    names = "prior", "+ global", "+ parts", "= fused"
+    terms = evidence.prior, evidence.block_votes.sum(), evidence.part_votes.sum()
+    values = np.array([*terms, evidence.activation])
     starts = np.r_[0, values.cumsum()[:2], 0]
-    bars = ax.barh([*terms], values, left=starts, color=np.where(values > 0, _FOR, _AGAINST))
+    bars = ax.barh(names, values, left=starts, color=np.where(values > 0, _FOR, _AGAINST))
     ax.bar_label(bars, [f"{value:+.1f}" for value in values], padding=3)
     ax.axvline(0, color="0.3", lw=1, ls="-")
     ax.use_sticky_edges = False

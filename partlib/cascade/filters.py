@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from partlib.arrays import Floats, Gray, Ints, Shape
+from partlib.arrays import Floats, Gray, Shape
 from partlib.cascade import lanes
-from partlib.cascade.channels import CELL, CHANNELS, cell_channels, cell_planes
+from partlib.cascade.channels import CELL, CHANNELS, cell_channels
 from partlib.cascade.lanes import LANES
 from partlib.cascade.resampling import FastResampler, bilinear
 from partlib.cascade.template import block_count, crop_blocks
-from partlib.compiling import kernel
+from partlib.compiling import kernel, kernel_step
 from partlib.errors import PartlibError
 from partlib.scenes import Scene
 
@@ -35,8 +35,7 @@ def learn_filters(
     shown = [scene for scene in scenes if len(scene.boxes)]
     drawn = (shown[index] for index in rng.permutation(len(shown))[:_OBJECTS])
     crops = (FastResampler(scene.image).cut(scene.boxes[0], window) for scene in drawn)
-    views = (sliding_window_view(cell_planes(crop), (CHANNELS, SPAN, SPAN)) for crop in crops)
-    patches = np.concatenate([view.reshape(-1, TAPS) for view in views])
+    patches = np.concatenate([cell_patches(crop).reshape(-1, TAPS) for crop in crops])
     patches = patches[rng.integers(len(patches), size=_SAMPLES)].astype(float)
     mean = patches.mean(axis=0)
     variances, axes = np.linalg.eigh(np.cov(patches.T))
@@ -49,9 +48,13 @@ def learn_filters(
     return np.vstack([filters, offsets]).astype(np.float32)
 
 
-def as_panels(filters: Floats) -> Floats:
-    """The filters in groups of `LANES`, each group contiguous, as `describe` reads them."""
-    return np.ascontiguousarray(filters.reshape(TAPS + 1, -1, LANES).swapaxes(0, 1), np.float32)
+def cell_patches(image: Gray) -> Floats:
+    """What a filter sees at each position in an image, in the shape `(rows, columns, TAPS)`."""
+    rows, cols = image.shape[0] // CELL, image.shape[1] // CELL
+    flat = cell_channels(image, (0, 0), (rows, cols))[:, : rows * (cols + 1)]
+    planes = flat.reshape(CHANNELS, rows, cols + 1)[:, :, :cols]
+    patches = sliding_window_view(planes, (CHANNELS, SPAN, SPAN))[0]
+    return patches.reshape(*patches.shape[:2], TAPS)
 
 
 def _spherical_k_means(points: Floats, count: int) -> Floats:
@@ -64,27 +67,28 @@ def _spherical_k_means(points: Floats, count: int) -> Floats:
     return centres / np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-9)
 
 
-@kernel
-def region_starts(cells: int) -> Ints:
+@kernel_step
+def region_starts(cells: int) -> list[int]:
     """The first position of each region along an axis. Regions overlap and cover it evenly."""
     room = max(cells - SPAN + 1 - REGION, 0)
     gaps = -(-room // (REGION - 1))
-    return (2 * np.arange(gaps + 1) * room + gaps) // max(2 * gaps, 1)
+    return [(2 * gap * room + gaps) // max(2 * gaps, 1) for gap in range(gaps + 1)]
 
 
-@kernel
-def responses(channels: Floats, cells: Shape, panel: Floats) -> Floats:
-    """The response of one panel's parts at each cell, flattened from `(cell, part)`."""
-    stride, flat, weights = cells[1] + 1, channels.ravel(), panel.ravel()
+@kernel_step
+def _responses(channels: Floats, cells: Shape, filters: Floats, part: int) -> Floats:
+    """The response of `LANES` parts, from `part` on, flattened from `(cell, part)`."""
+    stride, count = cells[1] + 1, filters.shape[1]
+    flat, weights = channels.ravel(), filters.ravel()[part:]
     result = np.empty((cells[0] * stride + 4) * LANES, np.float32)
     for row in range(cells[0] - SPAN + 1):
         for cell in range(row * stride, row * stride + cells[1] - SPAN + 1, 4):
-            first = second = third = fourth = lanes.load(weights, TAPS * LANES)
+            first = second = third = fourth = lanes.load(weights, TAPS * count)
             for channel in range(CHANNELS):
                 for y in range(SPAN):
                     start = np.uint64(channel * channels.shape[1] + y * stride + cell)
                     for x in range(SPAN):
-                        tap = lanes.load(weights, ((channel * SPAN + y) * SPAN + x) * LANES)
+                        tap = lanes.load(weights, ((channel * SPAN + y) * SPAN + x) * count)
                         first = lanes.add_product(first, tap, flat[start + np.uint64(x)])
                         second = lanes.add_product(second, tap, flat[start + np.uint64(x + 1)])
                         third = lanes.add_product(third, tap, flat[start + np.uint64(x + 2)])
@@ -95,38 +99,44 @@ def responses(channels: Floats, cells: Shape, panel: Floats) -> Floats:
 
 
 @kernel
-def describe(image: Gray, boxes: Floats, window: Shape, panels: Floats) -> Gray:
+def describe(image: Gray, boxes: Floats, window: Shape, filters: Floats) -> Gray:
     """One row per box, resampled to the window: its blocks, then its parts.
 
     The parts are ordered `(region row, region column, part)`, and each is its best
     response in the region, or 0.
     """
     cells = window[0] // CELL, window[1] // CELL
-    if panels.shape[1:] != (TAPS + 1, LANES) or min(cells) < SPAN:
+    count, blocks = filters.shape[1], block_count(window)
+    if len(filters) != TAPS + 1 or count % LANES or min(cells[0], cells[1]) < SPAN:
         raise PartlibError("the parts do not fit the window")
     stride, tops, lefts = cells[1] + 1, region_starts(cells[0]), region_starts(cells[1])
-    pooled = np.empty(len(panels) * len(tops) * len(lefts) * LANES, np.float32)
-    features = np.empty((len(boxes), block_count(window) + len(pooled)), np.uint8)
-    for index, (x0, y0, x1, y1) in enumerate(boxes):
-        crop = bilinear(image, x0, y0, x1, y1, window)
-        channels = cell_channels(crop, (0, 0), cells)
-        for panel in range(len(panels)):
-            answers, place = responses(channels, cells, panels[panel]), panel * LANES
+    pooled = np.empty(count * len(tops) * len(lefts), np.float32)
+    features = np.empty((len(boxes), blocks + len(pooled)), np.uint8)
+    for index in range(len(boxes)):
+        x0, y0, x1, y1 = boxes[index]
+        corner = np.int64(0), np.int64(0)  # constants would compile a second `cell_channels`
+        channels = cell_channels(bilinear(image, x0, y0, x1, y1, window), corner, cells)
+        for part in range(0, count, LANES):
+            answers, place = _responses(channels, cells, filters, part), part
             for top in tops:
                 for left in lefts:
                     best = lanes.zeros()
                     for y in range(top, min(top + REGION, cells[0] - SPAN + 1)):
                         for x in range(left, min(left + REGION, cells[1] - SPAN + 1)):
-                            best = lanes.maximum(
-                                best, lanes.load(answers, (y * stride + x) * LANES)
-                            )
+                            answer = lanes.load(answers, (y * stride + x) * LANES)
+                            best = lanes.maximum(best, answer)
                     lanes.store(pooled, place, best)
-                    place += len(panels) * LANES
-        parts = features[index, block_count(window) :]
+                    place += count
+        parts = features[index, blocks:]
         for place in range(len(pooled)):
-            parts[place] = np.minimum(np.int32(pooled[place] * np.float32(_SHRINK)), 127)
+            parts[place] = min(np.int32(pooled[place] * np.float32(_SHRINK)), np.int32(127))
         crop_blocks(channels, window, features[index])
     return features
+
+
+def window_blocks(image: Gray, boxes: Floats, window: Shape) -> Gray:
+    """The blocks alone of each box, resampled to the window."""
+    return describe(image, boxes, window, np.empty((TAPS + 1, 0), np.float32))
 
 
 def region_count(window: Shape) -> int:

@@ -1,16 +1,16 @@
 """Fitting the cascade's stages to augmented scenes, each to the mistakes of the one before."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from partlib.arrays import Bools, Floats, Gray, Shape
 from partlib.boxes import areas, best_overlap, centres, from_centres, sizes
 from partlib.cascade.channels import CELL
+from partlib.cascade.filters import describe, window_blocks
 from partlib.cascade.linear import Readout, ridge, scores, support_vector_machine
 from partlib.cascade.resampling import FastResampler
-from partlib.cascade.template import block_count, corrected, peaks, window_blocks
+from partlib.cascade.template import block_count, corrected, peaks
 from partlib.errors import PartlibError
 from partlib.fusion import Combiner
 from partlib.scenes import Scene
@@ -37,8 +37,6 @@ _WRONG_SIZES = 0.62, 1.6  # the object is plain to see, but not framed
 _LOWEST_FLOOR = -2.0
 _SAFETY = 0.4  # new objects score lower than those that the template has learned from
 _STRETCH = 5
-
-Describe = Callable[[Gray, Floats], Gray]
 
 
 def learn_proposer(scenes: list[Scene], window: Shape, rng: np.random.Generator) -> Readout:
@@ -90,7 +88,7 @@ def learn_verifier(
     window: Shape,
     proposer: Readout,
     floor: float,
-    describe: Describe,
+    filters: Floats,
     combiner: Combiner,
     rng: np.random.Generator,
 ) -> tuple[Readout, Combiner]:
@@ -103,10 +101,10 @@ def learn_verifier(
         sure = [truth, from_centres(centres(truth), sizes(truth) * rng.choice(_WRONG_SIZES))]
         sure += [random_windows(scene, window, 2, rng)] if number % 7 == 0 else []
         found = [np.concatenate(sure)]
-        rows.append(describe(scene.image, found[0]))
+        rows.append(describe(scene.image, found[0], window, filters))
         for level, places, _, blocks in strongest_peaks(scene, window, FastResampler, scan):
             aligned = corrected(places, proposer(blocks))
-            rows.append(describe(level.image, aligned))
+            rows.append(describe(level.image, aligned, window, filters))
             found.append(aligned / level.scale)
         boxes.append(np.concatenate(found))
         objects = scene.boxes if len(scene.boxes) else np.zeros((1, 4))

@@ -1,13 +1,14 @@
 """Linear models on byte features, rounded to small whole numbers so that every machine agrees."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 import scipy
 
 from partlib.arrays import Bools, Floats, Gray
-from partlib.compiling import summing_kernel
+from partlib.compiling import kernel
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator, Shapes, learned
 from partlib.progress import stop_if_abandoned
@@ -42,11 +43,13 @@ class Readout(Estimator):
         return _read(features, self.weights_, self.scales_, self.biases_)
 
     def shapes(self) -> Shapes:
+        if not ((self.scales_ > 0).all() and (np.abs(self.weights_) <= 127).all()):
+            raise PartlibError("its weights are out of range")
         outputs = len(self.weights_)
         return {"weights_": (outputs, -1), "scales_": (outputs,), "biases_": (outputs,)}
 
 
-@summing_kernel
+@partial(kernel, fastmath=True)  # sums of whole numbers are exact in any order
 def _read(features: Gray, weights: Floats, scales: Floats, biases: Floats) -> Floats:
     if features.shape[1] != weights.shape[1] or not len(weights) == len(scales) == len(biases):
         raise PartlibError("the weights are for another number of features")
@@ -99,40 +102,26 @@ def _variance(features: Gray) -> float:
 
 def _least_squares(features: Gray, targets: Floats, strength: float) -> Floats:
     """Ridge regression with a free bias, solved for the examples or the features: the fewer."""
-    count, size = features.shape
     mean, offset = features.mean(axis=0), targets.mean(axis=0)
-    if count < size:
+    if len(features) < features.shape[1]:
         system = _gram(features.T)
         system -= system.mean(axis=0)
         system -= system.mean(axis=1, keepdims=True)
+        weights = (_solve(system, strength, targets - offset).T @ features).T
     else:
-        system = _gram(features)
-        system -= np.outer(count * mean, mean)
-    system.flat[:: len(system) + 1] += strength
-    factor = np.linalg.cholesky(system).T, False  # NumPy's lets other threads run; SciPy's does not
-    if count < size:
-        weights = _weighted_rows(
-            features, scipy.linalg.cho_solve(factor, targets - offset, check_finite=False)
-        )
-    else:
-        weights = scipy.linalg.cho_solve(
-            factor, _weighted_rows(features, targets - offset), check_finite=False
-        )
+        system = _gram(features) - np.outer(len(features) * mean, mean)
+        weights = _solve(system, strength, ((targets - offset).T @ features).T)
     return np.vstack([weights, offset - mean @ weights])
+
+
+def _solve(system: Floats, strength: float, targets: Floats) -> Floats:
+    system.flat[:: len(system) + 1] += strength
+    factor = np.linalg.cholesky(system).T  # NumPy's lets other threads run; SciPy's does not
+    return scipy.linalg.cho_solve((factor, False), targets, check_finite=False)
 
 
 def _gram(rows: Gray) -> Floats:
     """`rows.T @ rows`. Single precision is twice as fast, and exact while sums are under 2**24."""
     at_once = min(_CHUNK, 2**24 // int(rows.max(initial=1)) ** 2)
     chunks = (rows[at : at + at_once].astype(np.float32) for at in range(0, len(rows), at_once))
-    products = (chunk.T @ chunk for chunk in chunks)
-    gram = next(products).astype(float)
-    for product in products:
-        gram += product
-    return gram
-
-
-def _weighted_rows(rows: Gray, weights: Floats) -> Floats:
-    """`rows.T @ weights`, without a copy of all the rows as floats."""
-    chunks = (slice(start, start + _CHUNK) for start in range(0, len(rows), _CHUNK))
-    return np.sum([weights[chunk].T @ rows[chunk] for chunk in chunks], axis=0).T
+    return sum((chunk.T @ chunk for chunk in chunks), np.zeros((1, 1)))

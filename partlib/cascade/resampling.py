@@ -7,26 +7,12 @@ the default detector's time. The arithmetic is in integers, so every machine agr
 import numpy as np
 
 from partlib.arrays import Gray, Ints, Shape
-from partlib.compiling import kernel
+from partlib.compiling import kernel, kernel_step
 from partlib.errors import PartlibError
 from partlib.search import Resampler
 
 
-@kernel
-def halve(image: Gray) -> Gray:
-    """Average blocks of 2x2 pixels. An odd last row or column is paired with itself."""
-    height, width = image.shape
-    result = np.empty(((height + 1) // 2, (width + 1) // 2), np.uint8)
-    for y in range(len(result)):
-        upper, lower, row = image[2 * y], image[min(2 * y + 1, height - 1)], result[y]
-        for x in range(width // 2):
-            row[x] = (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
-        if width % 2:
-            row[-1] = (upper[-1] + lower[-1] + 1) >> 1
-    return result
-
-
-@kernel
+@kernel_step
 def _taps(start: float, stop: float, count: int, limit: int) -> tuple[Ints, Ints]:
     """For each output pixel, the source pixel before it and the next one's share of 256."""
     before, share = np.empty(count, np.uint32), np.empty(count, np.uint16)
@@ -65,28 +51,7 @@ def bilinear(image: Gray, x0: float, y0: float, x1: float, y1: float, shape: Sha
     return result
 
 
-@kernel
-def tilted(image: Gray, angle: float) -> Gray:
-    """The image turned about its centre by `angle` radians, with edge pixels repeated outside."""
-    height, width = image.shape
-    cos, sin = int(np.cos(angle) * 65536), int(np.sin(angle) * 65536)
-    result = np.empty_like(image)
-    for y in range(height):
-        for x in range(width):
-            across, down = 2 * x - width + 1, 2 * y - height + 1  # in half pixels from the centre
-            u = ((cos * across - sin * down) >> 9) + 128 * (width - 1)
-            v = ((sin * across + cos * down) >> 9) + 128 * (height - 1)
-            left, right = divmod(min(max(u, 0), 256 * (width - 1)), 256)
-            top, lower = divmod(min(max(v, 0), 256 * (height - 1)), 256)
-            beside, below = min(left + 1, width - 1), min(top + 1, height - 1)
-            first = (256 - right) * image[top, left] + right * image[top, beside]
-            second = (256 - right) * image[below, left] + right * image[below, beside]
-            result[y, x] = ((256 - lower) * first + lower * second + 32768) >> 16
-    return result
-
-
 class FastResampler(Resampler):
-    """The same pictures to within rounding, from the kernels above."""
+    """The same pictures to within rounding, from the kernel above."""
 
-    _halve = staticmethod(halve)
     _interpolate = staticmethod(bilinear)

@@ -9,8 +9,7 @@ from partlib.cascade import lanes
 from partlib.cascade.channels import CELL, CHANNELS, cell_channels
 from partlib.cascade.lanes import LANES
 from partlib.cascade.linear import Readout
-from partlib.cascade.resampling import bilinear
-from partlib.compiling import kernel
+from partlib.compiling import kernel, kernel_step
 from partlib.errors import PartlibError
 
 OVERHANG = 0.2  # the share of a window that may lie outside the image
@@ -31,38 +30,25 @@ def corrected(boxes: Floats, outputs: Floats) -> Floats:
     """The boxes after the two shifts and two changes of size in the last columns of `outputs`."""
     if boxes.shape != (len(outputs), 4) or outputs.shape[1] < 4:
         raise PartlibError("every box needs four corrections")
-    result = np.empty_like(boxes)
+    result = np.empty((len(boxes), 4))
     for index in range(len(boxes)):
         for axis in range(2):
             low, high = boxes[index, axis], boxes[index, axis + 2]
             shift = min(max(outputs[index, axis - 4], -_LARGEST_CORRECTION), _LARGEST_CORRECTION)
             growth = min(max(outputs[index, axis - 2], -_LARGEST_CORRECTION), _LARGEST_CORRECTION)
-            centre, half = (
-                (low + high) / 2 + shift * (high - low),
-                np.exp(growth) * (high - low) / 2,
-            )
+            centre = (low + high) / 2 + shift * (high - low)
+            half = np.exp(growth) * (high - low) / 2
             result[index, axis], result[index, axis + 2] = centre - half, centre + half
     return result
 
 
-@kernel
-def window_blocks(image: Gray, boxes: Floats, window: Shape) -> Gray:
-    """The blocks of each box, resampled to the window."""
-    cells = window[0] // CELL, window[1] // CELL
-    features = np.empty((len(boxes), block_count(window)), np.uint8)
-    for index, (x0, y0, x1, y1) in enumerate(boxes):
-        crop = bilinear(image, x0, y0, x1, y1, window)
-        crop_blocks(cell_channels(crop, (0, 0), cells), window, features[index])
-    return features
-
-
-@kernel
+@kernel_step
 def block_count(window: Shape) -> int:
     """How many numbers the template sees in a window."""
     return CHANNELS * (window[0] // CELL // 2) * (window[1] // CELL // 2)
 
 
-@kernel
+@kernel_step
 def crop_blocks(channels: Floats, window: Shape, features: Gray) -> None:
     """Write the blocks of one crop's channels, which are used up, to the start of `features`."""
     stride = window[1] // CELL + 1
@@ -70,7 +56,7 @@ def crop_blocks(channels: Floats, window: Shape, features: Gray) -> None:
     _gather(_merge_blocks(channels, window[0] // CELL, stride), offsets, features)
 
 
-@kernel
+@kernel_step
 def _block_offsets(channels: Floats, stride: int, window: Shape) -> Ints:
     """Where each block of a window lies in the flattened channels, from the window's first cell."""
     offsets, tap = np.empty(block_count(window), np.int64), 0
@@ -82,7 +68,7 @@ def _block_offsets(channels: Floats, stride: int, window: Shape) -> Ints:
     return offsets
 
 
-@kernel
+@kernel_step
 def _merge_blocks(channels: Floats, rows: int, stride: int) -> Floats:
     """Add to each cell its neighbours to the right and below, in place. Returns them flattened."""
     beside = np.empty(rows * stride, np.float32)
@@ -96,7 +82,7 @@ def _merge_blocks(channels: Floats, rows: int, stride: int) -> Floats:
     return channels.ravel()
 
 
-@kernel
+@kernel_step
 def _correlate(blocks: Floats, offsets: Ints, weights: Floats, count: int) -> Floats:
     """The weighted sum of the blocks of the windows at the first `count` cells."""
     sums = np.empty(count + 4 * LANES, np.float32)
@@ -113,7 +99,7 @@ def _correlate(blocks: Floats, offsets: Ints, weights: Floats, count: int) -> Fl
     return sums
 
 
-@kernel
+@kernel_step
 def _is_peak(sums: Floats, row: int, col: int, shape: Shape, reach: Shape, stride: int) -> bool:
     own, stands_out = sums[row * stride + col], False
     for y in range(max(row - reach[0], 0), min(row + reach[0] + 1, shape[0])):
@@ -127,17 +113,15 @@ def _is_peak(sums: Floats, row: int, col: int, shape: Shape, reach: Shape, strid
 @kernel
 def _scan(image: Gray, window: Shape, weights: Floats, floor: float) -> tuple[Floats, Gray]:
     tall, wide = window[0] // CELL, window[1] // CELL
-    if len(weights) != block_count(window):
+    if min(tall, wide) < 2 or len(weights) != block_count(window):
         raise PartlibError("the template is for another window")
     top, left = -math.ceil(OVERHANG * tall), -math.ceil(OVERHANG * wide)
     rows = max(-(-image.shape[0] // CELL) - 2 * top, tall)
     cols = max(-(-image.shape[1] // CELL) - 2 * left, wide)
     stride, shape = cols + 1, (rows - tall + 1, cols - wide + 1)
     channels = cell_channels(image, (CELL * top, CELL * left), (rows, cols))
-    offsets, blocks = (
-        _block_offsets(channels, stride, window),
-        _merge_blocks(channels, rows, stride),
-    )
+    offsets = _block_offsets(channels, stride, window)
+    blocks = _merge_blocks(channels, rows, stride)
     sums = _correlate(blocks, offsets, weights, (shape[0] - 1) * stride + shape[1])
     reach = max(tall // 10, 1), max(wide // 10, 1)
     places, count = np.empty(shape[0] * shape[1], np.int64), 0
@@ -156,7 +140,7 @@ def _scan(image: Gray, window: Shape, weights: Floats, floor: float) -> tuple[Fl
     return boxes, features
 
 
-@kernel
+@kernel_step
 def _gather(blocks: Floats, offsets: Ints, features: Gray) -> None:
     for tap in range(len(offsets)):
         features[tap] = np.int32(blocks[np.uint64(offsets[tap])])

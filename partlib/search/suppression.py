@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from partlib.arrays import Floats, Ints
-from partlib.boxes import sizes
-from partlib.compiling import compiled
+from partlib.compiling import compiled, kernel_step
 
 _SOFTNESS = 3.0  # in averaging, a window this much weaker than the best counts 1/e as much
 _CLOSE = 0.25  # as a share of the best window's sides: an edge further off frames something else
+
+_Reach = tuple[float, float, bool]  # a neighbourhood's `width`, `height` and `in_pixels`
 
 
 class Neighbourhood(NamedTuple):
@@ -58,95 +59,98 @@ def suppress_and_average(
 ) -> tuple[Ints, Floats]:
     """What `suppress` keeps, and each one's box as a mean with the similar ones that it beat."""
     kept, beaten_by = _kept_and_beaten(boxes, activations, neighbourhood)
-    return kept, _average(boxes, activations, beaten_by)[kept]
+    means = boxes.astype(float)
+    _average(boxes, activations, beaten_by, means)
+    return kept, means.take(kept, axis=0)
 
 
-def _kept_and_beaten(
-    boxes: Floats, activations: Floats, neighbourhood: Neighbourhood
-) -> tuple[Ints, Ints]:
+def _kept_and_beaten(boxes: Floats, activations: Floats, rule: Neighbourhood) -> tuple[Ints, Ints]:
     """The windows that are kept, and for every window the one that beat it, or else itself."""
-    width, height, overlap, veto, in_pixels = neighbourhood
-    extents = (np.ones((len(boxes), 2)) if in_pixels else sizes(boxes)) * (width, height)
     best_first = (-activations).argsort(kind="stable")
-    beaten_by = _visit_best_first(boxes, extents, best_first, float(overlap), veto)
+    reach = float(rule.width), float(rule.height), rule.in_pixels
+    beaten_by = _visit_in_order(boxes, best_first, reach, float(rule.overlap), rule.veto)
     return best_first[beaten_by[best_first] == best_first], beaten_by
 
 
 @compiled
-def _visit_best_first(
-    boxes: Floats, extents: Floats, best_first: Ints, overlap: float, veto: bool
-) -> Ints:
+def _visit_in_order(boxes: Floats, order: Ints, reach: _Reach, overlap: float, veto: bool) -> Ints:
     # Comparing all pairs would take n² steps. So each tile of the image keeps a chain of the
     # windows visited so far that reach into it, and a window meets only those of its own tiles.
-    spans, rows, cols, links = _tiles(boxes, extents)
-    newest = np.full((rows, cols), -1)
+    lefts, rights, cols = _tiles(boxes, np.int64(0), reach)
+    tops, bottoms, rows = _tiles(boxes, np.int64(1), reach)
+    beaten_by, links = np.empty(len(boxes), np.int64), 1
+    for window in range(len(boxes)):
+        beaten_by[window] = window
+        links += (rights[window] - lefts[window]) * (bottoms[window] - tops[window])
+    newest = np.zeros(rows * cols, np.int64)  # link 0 ends every chain
     member, older = np.empty(links, np.int64), np.empty(links, np.int64)
-    beaten_by = np.arange(len(boxes))
-    for window in best_first:
-        left, top, right, bottom = spans[window]
-        for row in range(top, bottom):
-            for col in range(left, right):
-                link = newest[row, col]
-                while link >= 0 and beaten_by[window] == window:
+    for window in order:
+        for row in range(tops[window], bottoms[window]):
+            for tile in range(row * cols + lefts[window], row * cols + rights[window]):
+                link = newest[tile]
+                while link and beaten_by[window] == window:
                     rival, link = member[link], older[link]
                     is_kept = beaten_by[rival] == rival
-                    suppresses = is_kept and _is_near(boxes, extents, rival, window, overlap)
-                    if suppresses or (veto and _is_near(boxes, extents, window, rival, overlap)):
+                    suppresses = is_kept and _is_near(boxes, rival, window, reach, overlap)
+                    if suppresses or (veto and _is_near(boxes, window, rival, reach, overlap)):
                         beaten_by[window] = rival
         if veto or beaten_by[window] == window:
-            for row in range(top, bottom):
-                for col in range(left, right):
+            for row in range(tops[window], bottoms[window]):
+                for tile in range(row * cols + lefts[window], row * cols + rights[window]):
                     links -= 1
-                    member[links], older[links], newest[row, col] = window, newest[row, col], links
+                    member[links], older[links], newest[tile] = window, newest[tile], links
     return beaten_by
 
 
-@compiled
-def _is_near(boxes: Floats, extents: Floats, own: int, other: int, overlap: float) -> bool:
+@kernel_step
+def _extent(side: float, axis: int, reach: _Reach) -> float:
+    """The neighbourhood's length along an axis, for a window with this side."""
+    return (reach[1] if axis else reach[0]) * (1.0 if reach[2] else side)
+
+
+@kernel_step
+def _is_near(boxes: Floats, own: int, other: int, reach: _Reach, overlap: float) -> bool:
     """Whether window `other` is in the neighbourhood of window `own`."""
     is_centred, shared, own_area, other_area = True, 1.0, 1.0, 1.0
     for axis in range(2):
         low, high = boxes[own, axis], boxes[own, axis + 2]
         start, stop = boxes[other, axis], boxes[other, axis + 2]
-        is_centred &= abs(start + stop - low - high) <= extents[own, axis]
+        is_centred &= abs(start + stop - low - high) <= _extent(high - low, axis, reach)
         shared *= max(min(high, stop) - max(low, start), 0.0)
         own_area, other_area = own_area * (high - low), other_area * (stop - start)
     return is_centred or (overlap < 1 and shared > overlap * min(own_area, other_area))
 
 
 @compiled
-def _tiles(boxes: Floats, extents: Floats) -> tuple[Ints, int, int, int]:
-    """The range of tiles that each window touches, their rows and columns, and all the touches."""
-    spans, counts = np.empty((len(boxes), 4), np.int64), np.ones(2, np.int64)
-    for axis in range(2):
-        low, high, total = np.inf, -np.inf, 0.0
-        for box, extent in zip(boxes, extents[:, axis]):  # noqa: B905 (Numba has no `strict`)
-            low, high = min(low, box[axis]), max(high, box[axis + 2])
-            total += max(extent, box[axis + 2] - box[axis])
-        tile = max(total / max(len(boxes), 1), (high - low) / 1024, 1e-9)
-        for window, box in enumerate(boxes):
-            extra = max(extents[window, axis] - (box[axis + 2] - box[axis]), 0) / 2
-            spans[window, axis] = int((max(box[axis] - extra, low) - low) / tile)
-            spans[window, axis + 2] = int((min(box[axis + 2] + extra, high) - low) / tile) + 1
-            counts[axis] = max(counts[axis], spans[window, axis + 2])
-    touches = 0
-    for left, top, right, bottom in spans:
-        touches += (right - left) * (bottom - top)
-    return spans, counts[1], counts[0], touches
+def _tiles(boxes: Floats, axis: int, reach: _Reach) -> tuple[Ints, Ints, int]:
+    """Along one axis: the range of tiles that each window reaches, and the number of tiles."""
+    low, high, side = np.inf, -np.inf, 0.0
+    for window in range(len(boxes)):
+        start, stop = boxes[window, axis], boxes[window, axis + 2]
+        low, high, side = min(low, start), max(high, stop), side + (stop - start) / len(boxes)
+    tile = max(max(side, _extent(side, axis, reach)), (high - low) / 1024) + 1e-9
+    firsts, ends = np.empty(len(boxes), np.int64), np.empty(len(boxes), np.int64)
+    for window in range(len(boxes)):
+        start, stop = boxes[window, axis], boxes[window, axis + 2]
+        extra = max(_extent(stop - start, axis, reach) - (stop - start), 0.0) / 2
+        firsts[window] = int((max(start - extra, low) - low) / tile)
+        ends[window] = int((min(stop + extra, high) - low) / tile) + 1
+    return firsts, ends, int(max(high - low, 0.0) / tile) + 1
 
 
 @compiled
-def _average(boxes: Floats, activations: Floats, beaten_by: Ints) -> Floats:
-    means, weights = boxes.copy(), np.ones(len(boxes))
-    for window, best in enumerate(beaten_by):
+def _average(boxes: Floats, activations: Floats, beaten_by: Ints, means: Floats) -> None:
+    """Pull each kept window's row of `means` toward the similar windows that it beat."""
+    others = np.zeros(len(boxes))
+    for window in range(len(boxes)):
+        best = beaten_by[window]
         is_close = best != window
         for edge in range(4):
             side = boxes[best, edge % 2 + 2] - boxes[best, edge % 2]
             is_close &= abs(boxes[window, edge] - boxes[best, edge]) <= _CLOSE * side
         if is_close:
             weight = np.exp((activations[window] - activations[best]) / _SOFTNESS)
-            weights[best] += weight
+            others[best] += weight
             for edge in range(4):
                 pull = boxes[window, edge] - means[best, edge]
-                means[best, edge] += pull * weight / weights[best]
-    return means
+                means[best, edge] += pull * weight / (1 + others[best])

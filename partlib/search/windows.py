@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from partlib.arrays import Floats, Gray, Ints, Shape
 from partlib.errors import PartlibError
 from partlib.images import MAX_PIXELS
+from partlib.progress import stop_if_abandoned
 
 Widths = tuple[float, float]
 
@@ -55,13 +56,13 @@ class Grid:
         if flat_indices is None:
             flat_indices = np.arange(len(self.rows) * len(self.cols))
         row, col = np.divmod(flat_indices, len(self.cols))
-        boxes = np.empty((len(row), 4))
-        boxes[:, 0], boxes[:, 1] = self.cols[col], self.rows[row]
-        boxes[:, 2], boxes[:, 3] = boxes[:, 0] + self.window[1], boxes[:, 1] + self.window[0]
-        return boxes
+        left, top, (height, width) = self.cols[col], self.rows[row], self.window
+        return np.column_stack([left, top, left + width, top + height]).astype(float)
 
     def above(self, activations: Floats, floor: float = REJECTED) -> tuple[Floats, Floats]:
         """The boxes and activations of the windows that a map puts above `floor`."""
+        if activations.shape != self.shape:
+            raise PartlibError(f"the map must have the shape {self.shape}, not {activations.shape}")
         accepted = np.flatnonzero(activations > floor)
         return self.boxes(accepted), activations.ravel()[accepted].astype(float)
 
@@ -89,7 +90,9 @@ class Resampler:
         shrink = min((x1 - x0) / shape[1], (y1 - y0) / shape[0])
         octave = max(int(shrink).bit_length() - 1, 0)
         while len(self._octaves) <= octave:
-            self._octaves.append(self._halve(self._octaves[-1]))
+            rows, cols = ((side + 1) // 2 for side in self._octaves[-1].shape)
+            whole = 0.0, 0.0, 2.0 * cols, 2.0 * rows
+            self._octaves.append(self._interpolate(self._octaves[-1], *whole, (rows, cols)))
         image, unit = self._octaves[octave], 2**octave
         return self._interpolate(image, x0 / unit, y0 / unit, x1 / unit, y1 / unit, shape)
 
@@ -99,11 +102,6 @@ class Resampler:
             return self._octaves[0]
         height, width = (max(int(side * scale + 0.5), 1) for side in self._octaves[0].shape)
         return self.cut((0, 0, width / scale, height / scale), (height, width))
-
-    @classmethod
-    def _halve(cls, image: Gray) -> Gray:
-        height, width = (-(-side // 2) for side in image.shape)
-        return cls._interpolate(image, 0, 0, 2 * width, 2 * height, (height, width))
 
     @staticmethod
     def _interpolate(image: Gray, x0: float, y0: float, x1: float, y1: float, shape: Shape) -> Gray:
@@ -153,15 +151,16 @@ def pyramid(
     [1.2, 1.0, 0.83, 0.69, 0.58, 0.48]
     """
     (height, width), (least, greatest) = image.shape, widths
-    if width < least or height < least * window[0] / window[1]:
+    tall, wide = math.ceil(window[0] * (1 - overhang)), math.ceil(window[1] * (1 - overhang))
+    highest = window[1] / least
+    if height * highest + 0.5 < tall or width * highest + 0.5 < wide:
         return
     greatest = min(greatest, 2 * width)
-    lowest, highest = window[1] / greatest, window[1] / least
     first, last = (round(math.log(side / window[1], SCALE_RATIO)) for side in (least, greatest))
-    tall, wide = math.ceil(window[0] * (1 - overhang)), math.ceil(window[1] * (1 - overhang))
     resized = resampler(image)
     for power in range(first, last + 1):
-        scale = min(max(SCALE_RATIO**-power, lowest), highest)
+        stop_if_abandoned()
+        scale = min(max(SCALE_RATIO**-power, window[1] / greatest), highest)
         if height * scale + 0.5 < tall or width * scale + 0.5 < wide:
             if power > first:
                 return

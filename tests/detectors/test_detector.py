@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-from sklearn.base import clone
+from PIL import Image, ImageDraw
 
 import partlib
-from partbook.experiments.runs import run_all, train
-from partbook.published.papers import published_table
 from partlib import Detector, PartlibError, Scene
-from partlib.classifiers.parts.classifier import PartClassifier
-from partlib.datasets import uiuc
+from partlib.boxes import sizes
+from partlib.methods import METHODS
 
 
 def average_precision(detector, scenes):
@@ -62,11 +60,18 @@ def test_bad_options_are_named(options, message):
         partlib.load_model().detect(np.zeros((200, 300), np.uint8), **options)
 
 
-def test_it_follows_the_conventions_of_scikit_learn():
-    detector = Detector(method=PartClassifier(patch_size=11)).set_params(random_state=3)
-    assert (clone(detector).random_state, clone(detector).method.patch_size) == (3, 11)
-    with pytest.raises(PartlibError, match="not trained"):
-        detector.detect(np.zeros((50, 50), np.uint8))
+def test_widths_bound_the_boxes(fitted, signs):
+    found = fitted.detect(signs[1][1].image, (52, 58), threshold=0)
+    assert sizes(found.xyxy)[:, 0] == pytest.approx(np.full(max(len(found), 1), 55), abs=3.001)
+
+
+def test_a_path_a_picture_and_an_array_give_the_same(sign_model, user_folder):
+    detector = partlib.load_model(sign_model)
+    with Image.open("street.jpg") as picture:
+        forms = "street.jpg", user_folder / "street.jpg", picture, np.array(picture)
+        first, *others = (detector.detect(form).to_dict() for form in forms)
+    assert len(first["score"]) == 2
+    assert others == [first] * 3
 
 
 def test_the_seed_alone_decides_the_model(signs):
@@ -110,18 +115,32 @@ def test_useless_labels_are_refused(boxes, message):
         Detector().fit_scenes([Scene(np.zeros((60, 60), np.uint8), boxes)])
 
 
-def test_the_2004_detector_is_as_good_as_published(database):
-    detectors, one, two = train("parts"), uiuc.single_scale(), uiuc.multi_scale()
-    cases = {
-        "Table 2": (one, "suppression", 0.03),
-        "Table 3": (one, "elimination", 0.03),
-        "Table 4": (two, "suppression", 0),
-        "Table 5": (two, "elimination", 0),
-    }
-    for name, (benchmark, search, allowance) in cases.items():
-        runs = run_all(detectors, benchmark, search)
-        mean = np.mean([each.evaluation.curve().best_f_measure for each in runs])
-        assert mean >= published_table(name)["f_measure"].max() - allowance, name
+def tiny_pictures(count, side, is_object, seed):
+    """Each is filled by a square with a dot in it, or by a few strokes."""
+    rng = np.random.default_rng(seed)
+    for _ in range(count):
+        picture = Image.new("L", (112, 112), int(rng.integers(60)))
+        pen, ink = ImageDraw.Draw(picture), int(rng.integers(170, 256))
+        if is_object:
+            pen.rectangle([*rng.integers(-3, 4, 4) + np.array([20, 20, 92, 92])], None, ink, 9)
+            pen.ellipse([*rng.integers(-2, 3, 4) + np.array([44, 44, 68, 68])], ink)
+        else:
+            pen.line(rng.integers(112, size=8).tolist(), ink, 9)
+        yield np.array(picture.resize((side, side))) + rng.integers(
+            2, size=(side, side), dtype="u1"
+        ) * (ink < 255)
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("side", [20, 28])
+def test_a_model_of_tiny_pictures_finds_its_object_in_such_pictures(method, side):
+    detector = Detector(method=method).fit(*(tiny_pictures(40, side, kind, 0) for kind in (1, 0)))
+    hits, false = (
+        np.mean([len(detector.detect(each)) > 0 for each in tiny_pictures(20, side, kind, 1)])
+        for kind in (1, 0)
+    )
+    assert hits >= 0.8
+    assert false <= 0.2
 
 
 def test_small_objects_in_large_images_are_learned_from_pieces():

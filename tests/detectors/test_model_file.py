@@ -1,14 +1,18 @@
 import json
 import pickle
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import partlib
-from partlib import PartlibError
+from partlib import Detector, PartlibError, parts
 from partlib.detector import BUNDLED_MODEL
-from partlib.methods import METHODS
-from partlib.model_file import FORMAT_VERSION
+
+RELEASED = sorted(json.loads((Path(__file__).parent / "released/found.json").read_text()))
 
 
 def test_a_saved_model_finds_the_same(fitted, signs, tmp_path):
@@ -23,25 +27,137 @@ def test_a_saved_model_finds_the_same(fitted, signs, tmp_path):
     )
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("method", ["cascade", "parts", "ica", "fusion"])
-def test_released_models_still_open_and_find_the_same(released, version, method):
-    assert method in METHODS
-    detector = partlib.load_model(released / f"{method}-{version}.npz")
+@pytest.mark.parametrize(
+    "kind", [parts.PixelClassifier, parts.NeighbourClassifier, partlib.IcaClassifier]
+)
+def test_a_model_opens_in_a_new_process(kind, user_folder):
+    detector = Detector(method=kind(), threshold=0).fit("crops/positives", "crops/negatives")
+    detector.save("model.npz")
+    code = "import partlib; print(partlib.load_model('model.npz').detect('street.jpg').to_dict())"
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    found = detector.detect("street.jpg")
+    assert len(found) > 0
+    assert printed.strip() == str(found.to_dict())
+
+
+def test_a_users_class_of_the_same_name_is_neither_loaded_nor_saved(released, tmp_path):
+    @dataclass(kw_only=True, eq=False)
+    class Snow(parts.Snow):
+        pass
+
+    detector = partlib.load_model(released / "parts-1.npz")
+    assert type(detector.classifier_.snow_) is parts.Snow
+    detector.classifier_.snow_ = Snow()
+    with pytest.raises(PartlibError, match="your own Snow; use pickle"):
+        detector.save(tmp_path / "model.npz")
+
+
+def test_an_untrained_detector_is_not_saved(tmp_path):
+    with pytest.raises(PartlibError, match="not trained"):
+        Detector().save(tmp_path / "model.npz")
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_released_models_still_open_and_find_the_same(released, name):
+    detector = partlib.load_model(released / f"{name}.npz")
     found = detector.detect(partlib.read_image(released / "probe.png"))
-    expected = json.loads((released / "found.json").read_text())[f"{method}-{version}"]
+    expected = json.loads((released / "found.json").read_text())[name]
     assert len(expected) > 0
     assert np.column_stack([found.xyxy, found.scores]) == pytest.approx(
         np.array(expected), abs=1e-3
     )
 
 
-def with_header(path, change):
-    with np.load(BUNDLED_MODEL) as model:
+def unpack(path):
+    with np.load(path) as model:
         arrays = dict(model)
-    header = json.loads(arrays["partlib_model"].tobytes())
+    return json.loads(arrays.pop("partlib_model").tobytes()), arrays
+
+
+def pack(path, header, arrays):
+    np.savez(path, partlib_model=np.frombuffer(json.dumps(header).encode(), "u1"), **arrays)
+
+
+def with_header(path, change):
+    header, arrays = unpack(BUNDLED_MODEL)
     change(header)
-    np.savez(path, **arrays | {"partlib_model": np.frombuffer(json.dumps(header).encode(), "u1")})
+    pack(path, header, arrays)
+
+
+def is_refused(path, header, arrays):
+    pack(path, header, arrays)
+    try:
+        partlib.load_model(path)
+    except PartlibError:
+        return True
+    return False
+
+
+@pytest.fixture(params=RELEASED)
+def contents(request, released, tmp_path):
+    """The header and the arrays of a released model, as they are saved today."""
+    partlib.load_model(released / f"{request.param}.npz").save(tmp_path / "sound.npz")
+    return unpack(tmp_path / "sound.npz")
+
+
+def test_every_spoilt_array_is_refused(contents, tmp_path):
+    header, arrays = contents
+    accepted = []
+    for name, array in arrays.items():
+        spoilt = {
+            "text": array.astype("S1"),
+            "half": array.astype("f2" if array.dtype == "f4" else "c16"),
+        }
+        spoilt |= {"nan": array * np.nan, "empty": array[..., :0], "narrow": array[..., 1:]}
+        spoilt |= {"deep": array[None], "scalar": array.flat[0]}
+        if not name.endswith(("images_", "training_activations_")):  # any number of these will do
+            spoilt |= {"short": array[1:], "long": np.concatenate([array, array])}
+        for how, value in spoilt.items():
+            if not is_refused(tmp_path / "bad.npz", header, arrays | {name: value}):
+                accepted.append((name, how))
+    assert accepted == []
+
+
+def numbers_in(node):
+    """The dictionary or list that holds each number of a fitted estimator, and its key there."""
+    for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+        if isinstance(value, dict | list) and key not in ("method", "members"):
+            yield from numbers_in(value)
+        elif type(value) in (int, float):
+            yield node, key
+
+
+def test_every_spoilt_number_is_refused_or_does_no_harm(contents, tmp_path, released):
+    header, arrays = contents
+    image, faults = partlib.read_image(released / "probe.png")[15:90, 25:85], []
+    for node, key in numbers_in(header["model"]):
+        sound = node[key]
+        for node[key] in "1", [1, 1, 1], 0, -1:
+            if not is_refused(tmp_path / "bad.npz", header, arrays):
+                try:
+                    assert isinstance(node[key], int)
+                    partlib.load_model(tmp_path / "bad.npz").detect(image)
+                except Exception as error:
+                    faults.append((key, node[key], repr(error)[:40]))
+        node[key] = sound
+    assert faults == []
+
+
+@pytest.mark.parametrize(
+    ("name", "array", "value"),
+    [
+        ("cascade-1", "scales_", 0),
+        ("cascade-1", "weights_", 1e30),
+        ("ica-1", "features_", 10**6),
+        ("ica-1", "features_", -1),
+        ("parts-1", "starts_", 0),
+    ],
+)
+def test_values_that_training_cannot_give_are_refused(released, tmp_path, name, array, value):
+    header, arrays = unpack(released / f"{name}.npz")
+    arrays[next(key for key in arrays if key.endswith(array))][-1] = value
+    assert is_refused(tmp_path / "bad.npz", header, arrays)
 
 
 def flip_a_byte(path):
@@ -63,7 +179,10 @@ def flip_a_byte(path):
         (lambda path: np.savez(path, partlib_model=np.array([print])), "not a partlib model"),
         (lambda path: with_header(path, lambda h: h.update(version=99)), "newer partlib"),
         (lambda path: with_header(path, lambda h: h["model"].update({"class": "Path"})), "'Path'"),
-        (lambda path: with_header(path, lambda h: h["model"]["fields"].pop("threshold_")), "not a"),
+        (
+            lambda path: with_header(path, lambda h: h["model"]["fields"].pop("classifier_")),
+            "not a",
+        ),
     ],
 )
 def test_a_bad_file_gets_one_line_that_names_it(tmp_path, spoil, message):

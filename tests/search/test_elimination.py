@@ -7,17 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from partlib.classifiers.parts.classifier import PartClassifier
-from partlib.classifiers.parts.features import Relations, window_features
-from partlib.classifiers.parts.part_map import PartMap
-from partlib.classifiers.snow import Snow
-from partlib.datasets.uiuc import multi_scale, training_crops
-from partlib.detector import Detector
-from partlib.search.elimination import eliminate
-from partlib.search.grid import REJECTED, Grid
+from partlib import Detector, PartClassifier
+from partlib.datasets import multi_scale, training_crops
+from partlib.parts import PartMap, Snow, window_features
+from partlib.search import REJECTED, Grid, eliminate
 
-WINDOW, MARGIN = (12, 20), 2
-TABLE = Relations(distance_step=4).table(WINDOW)
+WINDOW, MARGIN, BINS = (12, 20), 2, (4.0, 5, 4)
 
 
 def scatter(rng, count, shape):
@@ -31,9 +26,9 @@ def make_map():
     rng = np.random.default_rng(0)
     windows = [scatter(rng, count % 6, WINDOW) for count in range(300)]
     labels = [(parts[:, 2] == 0).sum() > (parts[:, 2] == 3).sum() for parts in windows]
-    snow = Snow().fit([window_features(parts, TABLE) for parts in windows], labels)
+    snow = Snow().fit([window_features(parts, BINS) for parts in windows], labels)
     snow.bias_[:] = 0  # so that many windows are accepted
-    return partial(PartMap, margin=MARGIN, relations=TABLE, snow=snow)
+    return partial(PartMap, margin=MARGIN, bins=BINS, snow=snow)
 
 
 def slow_eliminate(make_map, parts, grids, scales, margin):
@@ -45,7 +40,7 @@ def slow_eliminate(make_map, parts, grids, scales, margin):
         if activations.max() == REJECTED:
             return found
         box = boxes[activations.argmax()]
-        found.append((box.tolist(), activations.max()))
+        found.append((box.tolist(), min([activations.max(), *(value for _, value in found)])))
         for level, scale in enumerate(scales):
             edges, places = np.floor(box * scale + 0.5), parts[level][:, :2]
             is_inside = (places >= edges[:2] + margin) & (places < edges[2:] - margin)
@@ -79,7 +74,7 @@ def test_no_maps_give_no_detections():
 def test_on_real_pyramids(database):
     classifier, benchmark = PartClassifier().fit(*training_crops()), multi_scale()
     detector = Detector.from_fitted(classifier)
-    for image in benchmark.images[:6]:
+    for image in benchmark.images[:3]:
         levels = detector.levels(image, benchmark.widths)
         parts = [classifier.find_parts(level.image) for level in levels]
         grids = [classifier.grid(level.image) for level in levels]

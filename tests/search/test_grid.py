@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from partlib.datasets.uiuc import multi_scale, single_scale
 from partlib.evaluation.criteria import UNACCEPTED
-from partlib.search.grid import Grid
-from partlib.search.pyramid import level_scales, pyramid
+from partlib.search import Grid, pyramid
 
 WINDOW, STEP = (40, 100), (2, 5)
 
@@ -33,6 +32,13 @@ def test_boxes_follow_the_flattened_map():
     assert grid.boxes(np.array([2, 1])).tolist() == [expected[2], expected[1]]
 
 
+def test_crops_are_the_pixels_of_the_boxes():
+    image = np.random.default_rng(0).integers(256, size=(47, 113), dtype=np.uint8)
+    grid = Grid.over(image.shape, WINDOW, STEP)
+    expected = [image[y0:y1, x0:x1] for x0, y0, x1, y1 in grid.boxes().astype(int)]
+    assert np.array_equal(np.concatenate([*grid.crops(image, at_once=7)]), expected)
+
+
 def test_the_papers_window_counts_on_test_set_i(database):
     benchmark = single_scale()
     fits = [
@@ -45,6 +51,7 @@ def test_the_papers_window_counts_on_test_set_i(database):
 
 def test_the_papers_window_count_on_test_set_ii(database):
     benchmark = multi_scale()
-    scales = level_scales(100, benchmark.widths, 1.2)
-    levels = [level for image in benchmark.images for level in pyramid(image, scales, WINDOW)]
+    levels = [
+        level for image in benchmark.images for level in pyramid(image, WINDOW, benchmark.widths)
+    ]
     assert sum(math.prod(Grid.over(e.image.shape, WINDOW, STEP).shape) for e in levels) == 989_106

@@ -4,8 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from partlib.boxes import centres, intersection, sizes
-from partlib.search.grid import Grid
-from partlib.search.suppression import Neighbourhood, suppress
+from partlib.search import Grid, Neighbourhood, suppress, suppress_and_average
 
 neighbourhoods = st.builds(
     Neighbourhood,
@@ -13,12 +12,12 @@ neighbourhoods = st.builds(
     height=st.sampled_from([0, 0.5, 1, 81 / 40]),
     overlap=st.sampled_from([0, 0.25, 0.5, 1]),
     veto=st.booleans(),
-)
+) | st.builds(Neighbourhood, st.just(71), st.just(81), veto=st.booleans(), in_pixels=st.just(True))
 
 
 def slow_suppress(boxes, activations, neighbourhood):
     """The paper's loop, on a table of who is in whose neighbourhood."""
-    reach = sizes(boxes) * neighbourhood[:2] / 2
+    reach = sizes(boxes) ** (not neighbourhood.in_pixels) * neighbourhood[:2] / 2
     near = (np.abs(centres(boxes)[:, None] - centres(boxes)) <= reach[:, None]).all(axis=2)
     areas = sizes(boxes).prod(axis=1)
     near |= intersection(boxes, boxes) > neighbourhood.overlap * np.minimum.outer(areas, areas)
@@ -39,7 +38,7 @@ def windows_at(*corners):
 
 @settings(max_examples=400)
 @given(st.integers(0, 9999), st.integers(1, 80), st.sampled_from([2, 10, 60, 9999]), neighbourhoods)
-def test_buckets_equal_the_obvious_loop(seed, count, spread, neighbourhood):
+def test_tiles_equal_the_obvious_loop(seed, count, spread, neighbourhood):
     rng = np.random.default_rng(seed)
     corners = 10.0 * rng.integers(-spread, spread, (count, 2))
     boxes = np.hstack([corners, corners + rng.choice([0.5, 1, 1, 2, 6], (count, 1)) * (100, 40)])
@@ -76,6 +75,21 @@ def test_a_threshold_gives_the_same_before_as_after(seed, threshold, neighbourho
     before = strong[suppress(boxes[strong], activations[strong], neighbourhood)]
     after = suppress(boxes, activations, neighbourhood)
     assert before.tolist() == after[activations[after] >= threshold].tolist()
+
+
+def averaged(boxes, activations):
+    rule = Neighbourhood(0, 0, overlap=0.4, veto=False)
+    return suppress_and_average(np.array(boxes, float), np.array(activations, float), rule)[1]
+
+
+def test_a_box_moves_toward_those_it_beat_by_their_weight():
+    found = averaged([[0, 0, 100, 40], [10, 0, 110, 40], [300, 0, 400, 40]], [5, 2, 1])
+    shift = 10 / (np.e + 1)
+    assert found == pytest.approx(np.array([[shift, 0, 100 + shift, 40], [300, 0, 400, 40]]))
+
+
+def test_a_suppressed_box_of_another_size_has_no_say():
+    assert averaged([[0, 0, 100, 40], [0, 0, 50, 20]], [5, 5]).tolist() == [[0, 0, 100, 40]]
 
 
 def test_no_windows_give_no_detections():

@@ -9,12 +9,13 @@ from scipy import ndimage
 from sklearn.linear_model import Ridge
 from sklearn.svm import LinearSVC
 
-from partlib.base.products import column_panels
-from partlib.classifiers.cascade.alignment import corrected, corrections
-from partlib.classifiers.cascade.channels import cell_planes
-from partlib.classifiers.cascade.filters import describe, region_starts
-from partlib.classifiers.cascade.linear import Readout, ridge, support_vector_machine
-from partlib.classifiers.cascade.template import block_count, peaks, window_blocks
+from partlib import PartlibError
+from partlib.cascade.channels import cell_channels
+from partlib.cascade.filters import describe, region_starts, window_blocks
+from partlib.cascade.learning import _corrections
+from partlib.cascade.linear import Readout, ridge, support_vector_machine
+from partlib.cascade.resampling import bilinear
+from partlib.cascade.template import block_count, corrected, peaks
 
 seeds, sides = st.integers(0, 99), st.integers(12, 130)
 
@@ -22,6 +23,12 @@ seeds, sides = st.integers(0, 99), st.integers(12, 130)
 def texture(seed, *shape):
     noise = ndimage.gaussian_filter(np.random.default_rng(seed).normal(128, 200, shape), 1.2)
     return noise.clip(0, 255).astype(np.uint8)
+
+
+def cell_planes(image):
+    rows, cols = len(image) // 4, image.shape[1] // 4
+    flat = cell_channels(image, (0, 0), (rows, cols))[:, : rows * (cols + 1)]
+    return flat.reshape(8, rows, cols + 1)[:, :, :cols]
 
 
 def slow_channels(image):
@@ -56,7 +63,7 @@ def test_blocks_and_parts_of_a_box(seed, height, width):
     tops, lefts = region_starts(height // 4), region_starts(width // 4)
     best = np.array([answers[y : y + 4, x : x + 4].max(axis=(0, 1)) for y in tops for x in lefts])
     blocks = slow_blocks(planes)[:, ::2, ::2].ravel()
-    found = describe(image, box, image.shape, column_panels(filters))[0]
+    found = describe(image, box, image.shape, filters)[0]
     assert found.tolist() == [*blocks, *np.clip(best // 16, 0, 127).ravel()]
     assert window_blocks(image, box, image.shape)[0].tolist() == blocks.tolist()
 
@@ -79,7 +86,7 @@ def test_peaks_are_those_of_the_window_by_window_score(seed, rows, cols):
     scores = template(features).reshape(views.shape[:2])
     floor = np.median(scores) + 1e-6
     is_peak = (scores == ndimage.maximum_filter(scores, 3, mode="nearest")) & (scores > floor)
-    boxes, found = peaks(image, window, template, floor)
+    boxes, _, found = peaks(image, window, template, floor)
     assert boxes[:, [1, 0]].tolist() == (4 * np.argwhere(is_peak) - 8).tolist()
     assert np.array_equal(found, features[is_peak.ravel()])
 
@@ -88,7 +95,41 @@ def test_peaks_are_those_of_the_window_by_window_score(seed, rows, cols):
 def test_corrections_move_a_box_onto_its_target(seed):
     box = np.array([[10.0, 20, 110, 60]])
     target = box + np.random.default_rng(seed).uniform(-4, 4, 4)
-    assert corrected(box, corrections(box, target)) == pytest.approx(target)
+    assert corrected(box, _corrections(box, target)) == pytest.approx(target)
+
+
+IMAGE, BOX, FILTERS = texture(0, 40, 40), np.array([[0.0, 0, 30, 30]]), np.ones((73, 32), "f4")
+TEMPLATE = Readout.rounded(np.ones((block_count((24, 24)) + 1, 5)))
+
+
+@pytest.mark.parametrize(
+    ("function", "arguments"),
+    [
+        (describe, (IMAGE, BOX, (24, 24), FILTERS[:36])),
+        (describe, (IMAGE, BOX, (24, 24), FILTERS[:, :5].copy())),
+        (describe, (IMAGE, BOX, (8, 24), FILTERS)),
+        (describe, (IMAGE, BOX * np.nan, (24, 24), FILTERS)),
+        (describe, (IMAGE, -BOX, (24, 24), FILTERS)),
+        (describe, (IMAGE[:0], BOX, (24, 24), FILTERS)),
+        (peaks, (IMAGE, (24, 32), TEMPLATE, 0)),
+        (peaks, (IMAGE, (-24, -24), TEMPLATE, 0)),
+        (peaks, (IMAGE[:0], (24, 24), TEMPLATE, 0)),
+        (TEMPLATE, (IMAGE,)),
+        (corrected, (BOX, np.zeros((2, 4)))),
+        (corrected, (BOX, np.zeros((1, 3)))),
+        (bilinear, (IMAGE, 0.0, 0.0, np.inf, 9.0, (4, 4))),
+        (bilinear, (IMAGE, 0.0, 0.0, 9.0, 9.0, (4, 0))),
+        (cell_channels, (IMAGE, (0, 0), (-1, 3))),
+    ],
+)
+def test_kernels_refuse_what_would_take_them_out_of_bounds(function, arguments):
+    with pytest.raises(PartlibError):
+        function(*arguments)
+
+
+@pytest.mark.parametrize("corner", [(10**9, 10**9), (-(10**9), 10**9), (10**9, -(10**9))])
+def test_far_outside_the_image_there_are_no_edges(corner):
+    assert not cell_channels(IMAGE, corner, (1, 3))[:, :3].any()
 
 
 @pytest.mark.parametrize("count", [30, 400], ids=["fewer examples than features", "more"])

@@ -1,16 +1,17 @@
+from dataclasses import replace
+from operator import attrgetter
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+import skimage
 
 import partlib
-from partbook.experiments.runs import run
-from partbook.experiments.stock import car_free_photographs
-from partbook.experiments.stress import mosaic
-from partlib.base.collage import paste
 from partlib.boxes import iou
+from partlib.cascade.augmentation import _paste as paste
+from partlib.cascade.explanation import evidence_for
 from partlib.datasets import uiuc
 from partlib.detector import BUNDLED_MODEL
-from partlib.plots.explanation import evidence_for
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +32,32 @@ def street(car, *places, shape=(300, 700)):
     return image, np.array([[x, y, x + width, y + 0.4 * width] for x, y, width in places])
 
 
+def mosaic(benchmark, count):
+    """The set's first images in one frame, in rows of four."""
+    frame, truth = np.full((-(-count // 4) * 400, 2000), 128, np.uint8), []
+    for number, (image, boxes) in enumerate(
+        zip(benchmark.images, benchmark.truth[:count], strict=False)
+    ):
+        top, left = 400 * (number // 4), 500 * (number % 4)
+        frame[top : top + len(image), left : left + image.shape[1]] = image
+        truth.append(boxes + np.array([left, top, left, top]))
+    return replace(benchmark, images=[frame], truth=[np.concatenate(truth)])
+
+
+def test_training_with_the_default_seed_gives_its_weights(detector, database):
+    again = partlib.Detector(threshold=0).fit(*uiuc.training_crops())
+    for name in "proposer_.weights_", "filters_", "verifier_.weights_":
+        ours, bundled = map(attrgetter(name), (again.classifier_, detector.classifier_))
+        assert np.array_equal(ours, bundled)
+
+
+def test_a_strip_lower_than_the_window_is_searched(detector, car):
+    image, truth = street(car, (60, 1, 90), shape=(38, 300))
+    found = detector.detect(image)
+    assert found.labels.tolist() == ["car"]
+    assert iou(found.xyxy, truth).min() > 0.7
+
+
 def test_it_is_small_and_holds_no_pixels():
     assert BUNDLED_MODEL.stat().st_size < 100_000
     with np.load(BUNDLED_MODEL) as arrays:
@@ -38,15 +65,16 @@ def test_it_is_small_and_holds_no_pixels():
 
 
 def test_it_seldom_sees_a_car_where_there_is_none(detector):
-    photographs = car_free_photographs().values()
+    names = "astronaut brick camera chelsea coffee coins grass gravel moon page retina rocket text"
+    photographs = [getattr(skimage.data, name)() for name in names.split()]
     false = sum(len(detector.detect(image)) for image in photographs)
-    assert false < sum(image.size for image in photographs) / 1e6
+    assert false < sum(len(image) * image.shape[1] for image in photographs) / 1e6
 
 
 def test_accuracy_on_both_test_sets_and_a_large_frame(detector, database):
     one, two = uiuc.single_scale(), uiuc.multi_scale()
-    for benchmark, least in (one, 0.99), (two, 0.985), (mosaic(two), 0.97):
-        evaluation = run(detector, benchmark).evaluation
+    for benchmark, least in (one, 0.99), (two, 0.985), (mosaic(two, 40), 0.97):
+        evaluation = benchmark.run(detector)
         assert evaluation.curve().equal_error_recall >= least
         assert evaluation.at(detector.threshold_).f_measure >= 0.97
 
@@ -70,7 +98,7 @@ def test_cars_are_framed_wherever_they_stand(detector, car, places):
 
 
 def test_a_threshold_only_drops_detections(detector, database):
-    image = mosaic(uiuc.multi_scale(), 900, 500).images[0]
+    image = mosaic(uiuc.multi_scale(), 8).images[0]
     everything, some = detector.detect(image, threshold=0), detector.detect(image, threshold=0.9)
     assert 0 < len(some) < len(everything) == len(set(everything.scores))
     assert np.array_equal(some.xyxy, everything[everything.scores >= 0.9].xyxy)

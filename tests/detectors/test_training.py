@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 import partlib
 from partlib import Detections, Scene
 from partlib.boxes import areas
-from partlib.datasets.validation import split_off, split_scenes
-from partlib.training.loading import load_scenes
-from partlib.training.threshold import UNVALIDATED_THRESHOLD, choose_threshold
-from partlib.training.window import choose_window, window_sized
+from partlib.classifier import equalize
+from partlib.search import Resampler
+from partlib.training import choose_window, load_scenes, window_for_crops
+from partlib.validation import UNVALIDATED_THRESHOLD, choose_threshold, split_off, split_scenes
 
 
 @given(st.floats(4, 3000), st.floats(0.12, 8))
@@ -21,10 +21,16 @@ def test_the_window_has_the_objects_shape_and_a_workable_size(height, aspect):
 
 
 def test_crops_keep_a_shared_size_and_are_otherwise_resized():
-    same, odd = np.zeros((3, 40, 100), np.uint8), [np.zeros((80, 200, 3), np.uint8)]
-    assert [each.shape for each in window_sized(same, odd)] == [(3, 40, 100), (1, 40, 100)]
-    positives, negatives = window_sized([*same, *odd], odd)
-    assert positives.shape[1:] == negatives.shape[1:] == (40, 96)
+    same, odd = np.zeros((3, 40, 100), np.uint8), np.zeros((80, 200), np.uint8)
+    assert window_for_crops(same) == (40, 100)
+    assert window_for_crops([*same, odd]) == (40, 96)
+
+
+@given(st.integers(0, 99))
+def test_equalization_depends_only_on_the_order_of_grey_levels(seed):
+    image = np.random.default_rng(seed).integers(64, size=(30, 30), dtype=np.uint8)
+    assert np.array_equal(equalize(image), equalize(3 * image + 20))
+    assert equalize(image).mean() == pytest.approx(127.5, abs=0.5)
 
 
 @given(st.integers(3, 2000))
@@ -43,7 +49,7 @@ def test_both_sides_of_a_split_have_objects():
 def test_large_photographs_shrink_only_as_far_as_their_smallest_object_allows():
     image = np.zeros((1500, 2000), np.uint8)
     scenes = [Scene(image, [0, 0, side, side]) for side in (900, 192, 50)]
-    loaded = load_scenes(scenes, np.random.default_rng(0))
+    loaded, _ = load_scenes(scenes, Resampler, np.random.default_rng(0))
     assert [scene.image.shape[1] for scene in loaded] == [816, 1000, 2000]
     assert areas(loaded[1].boxes) == pytest.approx([96**2])
 
