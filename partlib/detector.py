@@ -29,7 +29,7 @@ from partlib.model_file import MODEL_CLASSES, read_model, write_model
 from partlib.parts import PartClassifier
 from partlib.progress import Progress, listening, report, side_by_side
 from partlib.scenes import Scene
-from partlib.search import SCALE_RATIO, Level, Widths
+from partlib.search import SCALE_RATIO, Level, Widths, clip_widths
 from partlib.training import choose_window, least_width, load_scenes, window_for_crops
 from partlib.validation import UNVALIDATED_THRESHOLD, Validation
 
@@ -255,7 +255,7 @@ class Detector(Estimator):
         run = self._suppress if search == "suppression" else self._eliminate
         span = None if widths is None else _checked_widths(widths)
         boxes, scores = run(self._levels(image, span), threshold)
-        return Detections(_within_widths(boxes, *span) if span else boxes, scores, self.label)
+        return Detections(clip_widths(boxes, *span) if span else boxes, scores, self.label)
 
     def levels(self, image: Picture, widths: Sequence[float] | None = None) -> list[Level]:
         """The prepared and resized images that `detect` searches, largest first."""
@@ -301,8 +301,6 @@ class Detector(Estimator):
 
     def shapes(self) -> Shapes:
         _checked_threshold(self.threshold_)
-        if self.least_width_ < self.classifier_.window_[1] / 100:
-            raise PartlibError(f"it looks for objects {self.least_width_} pixels wide")
         return {}
 
 
@@ -352,14 +350,6 @@ def _checked_threshold(threshold: Any) -> float:
     if not (isinstance(threshold, float | Real) and 0 <= threshold <= 1):
         raise PartlibError(f"the threshold must be from 0 to 1, not {threshold!r}")
     return float(threshold)
-
-
-def _within_widths(boxes: Floats, least: float, greatest: float) -> Floats:
-    """Resize, about their centres, the boxes that were moved or averaged out of a range."""
-    size = sizes(boxes)
-    growth = np.minimum(np.maximum(least / size[:, :1], 1), greatest / size[:, :1])
-    extra = size * ((growth - 1) / 2)
-    return boxes + np.concatenate([-extra, extra], axis=1)
 
 
 def _checked_widths(widths: Sequence[float]) -> Widths:

@@ -25,6 +25,7 @@ MODEL_CLASSES = {kind.__name__: kind for kind in _CLASSES}
 FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 1 << 30
 _HEADER = "partlib_model"
+_POSITIVE = {"typical_", "match_fraction", "distance_step", "least_width_"}
 _DTYPES = {Floats: ("f4", "f8"), Ints: ("i4", "i8"), Gray: ("u1",), Bools: ("?",)}
 
 # Format 1 kept some parameters in classes of their own, which are now part of their owner.
@@ -119,7 +120,7 @@ def _check(estimator: Estimator) -> None:
     damaged = f"the model is damaged: {type(estimator).__name__}"
     for each in fields(estimator):
         value = getattr(estimator, each.name)
-        if not _is_sound(value, each.type):
+        if not _is_sound(value, each.type) or (each.name in _POSITIVE and value <= 0):
             raise PartlibError(f"{damaged}.{each.name} holds the wrong values")
         for inner in value if isinstance(value, tuple) else [value]:
             if isinstance(inner, Estimator) and not each.init:

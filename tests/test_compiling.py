@@ -28,8 +28,9 @@ def run(tmp_path, monkeypatch):
 
     def run():
         outer = importlib.import_module("caller").outer
+        result = outer()
         del sys.modules["caller"], sys.modules["callee"]
-        return outer(), bool(outer.stats.cache_hits)
+        return result, bool(outer.stats.cache_hits)
 
     return run
 

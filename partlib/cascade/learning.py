@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from partlib import training
 from partlib.arrays import Bools, Floats, Gray, Shape
 from partlib.boxes import areas, best_overlap, centres, from_centres, sizes
 from partlib.cascade.channels import CELL
@@ -15,15 +16,7 @@ from partlib.errors import PartlibError
 from partlib.fusion import Combiner
 from partlib.scenes import Scene
 from partlib.search import SCALE_RATIO
-from partlib.training import (
-    NO_BACKGROUND,
-    Scan,
-    hard_negatives,
-    is_background,
-    jittered,
-    random_windows,
-    strongest_peaks,
-)
+from partlib.training import hard_negatives, jittered, random_windows, strongest_peaks
 
 _TEMPLATE_PENALTY = 1.0
 _VERIFIER_PENALTY = 0.5
@@ -111,7 +104,7 @@ def learn_verifier(
         overlap, nearest = best_overlap(boxes[-1], objects)
         overlaps.append(overlap)
         targets.append(objects[nearest])
-        is_clear.append(is_background(boxes[-1], scene, _OFF_TARGET))
+        is_clear.append(training.is_background(boxes[-1], scene, _OFF_TARGET))
     features, overlap = np.concatenate(rows), np.concatenate(overlaps)
     near = overlap > _NEAR_TARGET
     some = np.flatnonzero(near)[::2]  # each object is proposed several times
@@ -128,7 +121,7 @@ def _judges(features: Gray, labels: Bools, held: Bools, split: int) -> tuple[Flo
     """One classifier of the blocks and one of the parts, and the `held` examples' scores from
     twins that did not learn from them."""
     if any(len(np.unique(labels[half])) < 2 for half in (held, ~held)):
-        raise PartlibError(NO_BACKGROUND)
+        raise PartlibError(training.NO_BACKGROUND)
     judges, evidence = np.zeros((features.shape[1] + 1, 2)), np.empty((held.sum(), 2))
     guess = None
     for member, columns in enumerate((slice(split), slice(split, features.shape[1]))):
@@ -145,13 +138,13 @@ def _separate(examples: list[Gray], start: Floats | None) -> Floats:
     """The template that tells the first group of examples from all the others."""
     features = np.concatenate(examples)
     if len(features) == len(examples[0]):
-        raise PartlibError(NO_BACKGROUND)
+        raise PartlibError(training.NO_BACKGROUND)
     labels = np.arange(len(features)) < len(examples[0])
     guess = None if start is None else scores(start, features)
     return support_vector_machine(features, labels, _TEMPLATE_PENALTY, guess)
 
 
-def _scan(window: Shape, template: Readout, floor: float) -> Scan:
+def _scan(window: Shape, template: Readout, floor: float) -> training.Scan:
     def scan(image: Gray) -> tuple[Floats, Floats, Gray]:
         boxes, outputs, blocks = peaks(image, window, template, floor)
         return boxes, outputs[:, 0], blocks

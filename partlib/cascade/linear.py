@@ -5,7 +5,6 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-import scipy
 
 from partlib.arrays import Bools, Floats, Gray
 from partlib.compiling import kernel
@@ -13,7 +12,6 @@ from partlib.errors import PartlibError
 from partlib.estimator import Estimator, Shapes, learned
 from partlib.progress import stop_if_abandoned
 
-_CHUNK = 4096
 _NEWTON_STEPS = 25
 _FIRST_SAMPLE = 300  # of a class that has no example inside the margin yet
 
@@ -102,26 +100,13 @@ def _variance(features: Gray) -> float:
 
 def _least_squares(features: Gray, targets: Floats, strength: float) -> Floats:
     """Ridge regression with a free bias, solved for the examples or the features: the fewer."""
+    # Not scikit-learn's `Ridge`, whose import would be a quarter of training on a small set.
     mean, offset = features.mean(axis=0), targets.mean(axis=0)
-    if len(features) < features.shape[1]:
-        system = _gram(features.T)
-        system -= system.mean(axis=0)
-        system -= system.mean(axis=1, keepdims=True)
-        weights = (_solve(system, strength, targets - offset).T @ features).T
-    else:
-        system = _gram(features) - np.outer(len(features) * mean, mean)
-        weights = _solve(system, strength, ((targets - offset).T @ features).T)
-    return np.vstack([weights, offset - mean @ weights])
-
-
-def _solve(system: Floats, strength: float, targets: Floats) -> Floats:
+    centred, is_wide = features - mean, len(features) < features.shape[1]
+    system = centred @ centred.T if is_wide else centred.T @ centred
     system.flat[:: len(system) + 1] += strength
-    factor = np.linalg.cholesky(system).T  # NumPy's lets other threads run; SciPy's does not
-    return scipy.linalg.cho_solve((factor, False), targets, check_finite=False)
-
-
-def _gram(rows: Gray) -> Floats:
-    """`rows.T @ rows`. Single precision is twice as fast, and exact while sums are under 2**24."""
-    at_once = min(_CHUNK, 2**24 // int(rows.max(initial=1)) ** 2)
-    chunks = (rows[at : at + at_once].astype(np.float32) for at in range(0, len(rows), at_once))
-    return sum((chunk.T @ chunk for chunk in chunks), np.zeros((1, 1)))
+    if is_wide:
+        weights = centred.T @ np.linalg.solve(system, targets - offset)
+    else:
+        weights = np.linalg.solve(system, centred.T @ (targets - offset))
+    return np.vstack([weights, offset - mean @ weights])

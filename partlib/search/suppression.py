@@ -64,6 +64,19 @@ def suppress_and_average(
     return kept, means.take(kept, axis=0)
 
 
+@compiled
+def clip_widths(boxes: Floats, least: float, greatest: float) -> Floats:
+    """Grow or shrink boxes about their centres until their widths are in a range."""
+    result = np.empty((len(boxes), 4))
+    for index in range(len(boxes)):
+        width = boxes[index, 2] - boxes[index, 0]
+        growth = (min(max(width, least), greatest) / width - 1) / 2
+        for edge in range(4):
+            own, opposite = boxes[index, edge], boxes[index, edge - 2]
+            result[index, edge] = own + growth * (own - opposite)
+    return result
+
+
 def _kept_and_beaten(boxes: Floats, activations: Floats, rule: Neighbourhood) -> tuple[Ints, Ints]:
     """The windows that are kept, and for every window the one that beat it, or else itself."""
     best_first = (-activations).argsort(kind="stable")

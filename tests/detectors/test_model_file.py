@@ -107,7 +107,7 @@ def test_every_spoilt_array_is_refused(contents, tmp_path):
     for name, array in arrays.items():
         spoilt = {
             "text": array.astype("S1"),
-            "half": array.astype("f2" if array.dtype == "f4" else "c16"),
+            "half": np.ones_like(array, "f2"),
         }
         spoilt |= {"nan": array * np.nan, "empty": array[..., :0], "narrow": array[..., 1:]}
         spoilt |= {"deep": array[None], "scalar": array.flat[0]}
@@ -116,7 +116,7 @@ def test_every_spoilt_array_is_refused(contents, tmp_path):
         for how, value in spoilt.items():
             if not is_refused(tmp_path / "bad.npz", header, arrays | {name: value}):
                 accepted.append((name, how))
-    assert accepted == []
+    assert not accepted, str(accepted)
 
 
 def numbers_in(node):
@@ -141,7 +141,7 @@ def test_every_spoilt_number_is_refused_or_does_no_harm(contents, tmp_path, rele
                 except Exception as error:
                     faults.append((key, node[key], repr(error)[:40]))
         node[key] = sound
-    assert faults == []
+    assert not faults, str(faults)
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,9 @@ import pytest
 ROOT = Path(__file__).parents[2]
 LAYERS = [
     ["arrays", "errors", "methods", "compiling", "progress", "estimator", "boxes", "images"],
-    ["search", "evaluation"],
+    ["search"],
     ["scenes", "correlation"],
-    ["training", "io"],
+    ["training", "evaluation", "io"],
     ["classifier", "datasets", "drawing"],
     ["parts"],
     ["fusion"],

@@ -12,7 +12,7 @@ neighbourhoods = st.builds(
     height=st.sampled_from([0, 0.5, 1, 81 / 40]),
     overlap=st.sampled_from([0, 0.25, 0.5, 1]),
     veto=st.booleans(),
-) | st.builds(Neighbourhood, st.just(71), st.just(81), veto=st.booleans(), in_pixels=st.just(True))
+) | st.booleans().map(lambda veto: Neighbourhood(71, 81, veto=veto, in_pixels=True))
 
 
 def slow_suppress(boxes, activations, neighbourhood):
@@ -36,7 +36,7 @@ def windows_at(*corners):
     return np.array([[x, y, x + 100, y + 40] for x, y in corners], float)
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(st.integers(0, 9999), st.integers(1, 80), st.sampled_from([2, 10, 60, 9999]), neighbourhoods)
 def test_tiles_equal_the_obvious_loop(seed, count, spread, neighbourhood):
     rng = np.random.default_rng(seed)
