@@ -24,9 +24,8 @@ def compiled(function: Function) -> Function:
 
 def kernel(function: Function, **options: bool) -> Function:
     """Compile a loop that checks its own arguments, since nothing checks its indices."""
-    loop: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+    usual: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    loop: Any = numba.njit(**usual | options)(function)
     with suppress(RuntimeError, OSError):  # no folder is writable, so every run compiles
         loop._cache = _CheckedCache(function)
     return loop

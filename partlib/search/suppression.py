@@ -1,6 +1,6 @@
 """Neighbourhood suppression (2004 paper, section 2.4), at one scale or across many."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def _kept_and_beaten(boxes: Floats, activations: Floats, rule: Neighbourhood) ->
 def _visit_in_order(boxes: Floats, order: Ints, reach: _Reach, overlap: float, veto: bool) -> Ints:
     # Comparing all pairs would take n² steps. So each tile of the image keeps a chain of the
     # windows visited so far that reach into it, and a window meets only those of its own tiles.
-    lefts, rights, cols = _tiles(boxes, np.int64(0), reach)
+    lefts, rights, cols = _tiles(boxes, np.int64(0), reach)  # a plain 0 would compile it twice
     tops, bottoms, rows = _tiles(boxes, np.int64(1), reach)
     beaten_by, links = np.empty(len(boxes), np.int64), 1
     for window in range(len(boxes)):
@@ -135,7 +135,7 @@ def _is_near(boxes: Floats, own: int, other: int, reach: _Reach, overlap: float)
 
 
 @compiled
-def _tiles(boxes: Floats, axis: int, reach: _Reach) -> tuple[Ints, Ints, int]:
+def _tiles(boxes: Floats, axis: Any, reach: _Reach) -> tuple[Ints, Ints, int]:
     """Along one axis: the range of tiles that each window reaches, and the number of tiles."""
     low, high, side = np.inf, -np.inf, 0.0
     for window in range(len(boxes)):

@@ -33,9 +33,10 @@ def test_a_saved_model_finds_the_same(fitted, signs, tmp_path):
 def test_a_model_opens_in_a_new_process(kind, user_folder):
     detector = Detector(method=kind(), threshold=0).fit("crops/positives", "crops/negatives")
     detector.save("model.npz")
-    code = "import partlib; print(partlib.load_model('model.npz').detect('street.jpg').to_dict())"
+    crop = "crops/positives/0-0.png"
+    code = f"import partlib; print(partlib.load_model('model.npz').detect('{crop}').to_dict())"
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
-    found = detector.detect("street.jpg")
+    found = detector.detect(crop)
     assert len(found) > 0
     assert printed.strip() == str(found.to_dict())
 

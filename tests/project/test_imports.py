@@ -40,7 +40,7 @@ def imports_of(path):
 
 
 def folder_of(path):
-    """The module or folder under `partlib`. The cascade's figure counts apart: it takes a detector."""
+    """The module or folder under `partlib`. The figure that explains a detector counts apart."""
     return (
         "explanation" if path.stem == "explanation" else Path(path.relative_to(ROOT).parts[1]).stem
     )
