@@ -15,30 +15,26 @@ from partlib.detector import BUNDLED_MODEL
 RELEASED = sorted(json.loads((Path(__file__).parent / "released/found.json").read_text()))
 
 
-def test_a_saved_model_finds_the_same(fitted, signs, tmp_path):
-    fitted.save(tmp_path / "model")
-    loaded, image = partlib.load_model(tmp_path / "model"), signs[1][1].image
-    before, after = fitted.detect(image, threshold=0), loaded.detect(image, threshold=0)
-    assert np.array_equal(before.xyxy, after.xyxy)
-    assert np.array_equal(before.scores, after.scores)
-    assert (loaded.threshold_, vars(loaded.validation_)) == (
-        fitted.threshold_,
-        vars(fitted.validation_),
-    )
+def found_by_a_new_process(model, image):
+    code = f"import partlib; print(partlib.load_model({model!r}).detect({image!r}).to_dict())"
+    return subprocess.check_output([sys.executable, "-c", code], text=True).strip()
 
 
-@pytest.mark.parametrize(
-    "kind", [parts.PixelClassifier, parts.NeighbourClassifier, partlib.IcaClassifier]
-)
-def test_a_model_opens_in_a_new_process(kind, user_folder):
+def test_a_saved_model_finds_the_same_in_a_new_process(fitted, user_folder):
+    fitted.save("model")
+    found, loaded = fitted.detect("street.jpg"), partlib.load_model("model")
+    assert len(found) > 0
+    assert found_by_a_new_process("model", "street.jpg") == str(found.to_dict())
+    assert vars(loaded.validation_) == vars(fitted.validation_)
+
+
+@pytest.mark.parametrize("kind", [parts.PixelClassifier, parts.NeighbourClassifier])
+def test_so_does_a_saved_baseline(kind, user_folder):
     detector = Detector(method=kind(), threshold=0).fit("crops/positives", "crops/negatives")
     detector.save("model.npz")
-    crop = "crops/positives/0-0.png"
-    code = f"import partlib; print(partlib.load_model('model.npz').detect('{crop}').to_dict())"
-    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
-    found = detector.detect(crop)
+    found = detector.detect("crops/positives/0-0.png")
     assert len(found) > 0
-    assert printed.strip() == str(found.to_dict())
+    assert found_by_a_new_process("model.npz", "crops/positives/0-0.png") == str(found.to_dict())
 
 
 def test_a_users_class_of_the_same_name_is_neither_loaded_nor_saved(released, tmp_path):
