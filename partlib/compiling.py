@@ -22,7 +22,7 @@ def compiled(function: Function) -> Function:
     return kernel(function, boundscheck=True)
 
 
-def kernel(function: Function, **options: bool) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile a loop that checks its own arguments, since nothing checks its indices."""
     usual: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     loop: Any = numba.njit(**usual | options)(function)

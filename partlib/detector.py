@@ -137,7 +137,7 @@ class Detector(Estimator):
         classifier, given = self._new_classifier(), [_crops(positives), _crops(negatives)]
         window, resampler = window_for_crops(given[0]), classifier.resampler
         objects, others = (
-            np.stack([resampler(crop).cut((0, 0, *crop.T.shape), window) for crop in crops])
+            np.stack([resampler(crop).cut(np.r_[0, 0, crop.T.shape], window) for crop in crops])
             for crops in given
         )
         smallest = least_width(np.array([crop.T.shape for crop in given[0]]), window)
@@ -272,7 +272,8 @@ class Detector(Estimator):
 
     def _suppress(self, levels: Iterable[Level], threshold: float) -> tuple[Floats, Floats]:
         classifier = self.classifier_
-        all_boxes, all_activations = [np.empty((0, 4))], [np.empty(0)]
+        all_boxes: list[Floats] = [np.empty((0, 4))]
+        all_activations: list[Floats] = [np.empty(0)]
         for image, scale in levels:
             boxes, activations = classifier.score_windows(image)
             all_boxes.append(boxes / scale)
@@ -347,7 +348,7 @@ def _crops(images: Iterable[Picture] | StrPath) -> list[Gray]:
 
 
 def _checked_threshold(threshold: Any) -> float:
-    if not (isinstance(threshold, float | Real) and 0 <= threshold <= 1):
+    if not (isinstance(threshold, float | Real) and 0 <= float(threshold) <= 1):
         raise PartlibError(f"the threshold must be from 0 to 1, not {threshold!r}")
     return float(threshold)
 

@@ -16,7 +16,7 @@ from partlib.estimator import Estimator, is_of_type
 from partlib.io.files import StrPath, replacing
 from partlib.validation import Validation
 
-_CLASSES: list[type[Estimator]] = [Validation, cascade.CascadeClassifier, cascade.Readout]
+_CLASSES: list[Any] = [Validation, cascade.CascadeClassifier, cascade.Readout]
 _CLASSES += [parts.PartClassifier, parts.PixelClassifier, parts.NeighbourClassifier, parts.Snow]
 _CLASSES += [fusion.FusionClassifier, fusion.IcaClassifier, fusion.Combiner, fusion.FixedRule]
 MODEL_CLASSES = {kind.__name__: kind for kind in _CLASSES}
@@ -36,7 +36,7 @@ _RENAMED |= {"Detector.threshold_": "fitted_threshold_"}
 _DROPPED = {"Basis.random_state", "Basis.converged_", "AdaBoost.errors_"}
 _DROPPED |= {"PartClassifier.relation_table_", "CascadeClassifier.step"}
 # Its part detector had one reading of the paper on points that are now parameters.
-_FORMAT_1_READING = {"box": False, "significance": 1.0, "relative_strength": False}
+_FORMAT_1_READING: dict[str, Any] = {"box": False, "significance": 1.0, "relative_strength": False}
 _FORMAT_1_READING |= {"shifts": "overlap", "order": "shuffled"}
 _FORMAT_1_READING |= {"seen_parts_only": False, "fixed_neighbourhood": False}
 
@@ -146,7 +146,7 @@ def _from_format_1(node: Any, arrays: dict[str, Any]) -> Any:
         return [_from_format_1(item, arrays) for item in node]
     if not isinstance(node, dict) or "array" in node:
         return node
-    values = {}
+    values: dict[str, Any] = {}
     for name, old in node["fields"].items():
         value, key = _from_format_1(old, arrays), f"{node['class']}.{name}"
         if key == "Vocabulary.starts_":

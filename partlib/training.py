@@ -70,7 +70,9 @@ def load_scenes(
 
     Past `MAX_TRAINING_PIXELS` they are a random sample, still in their order.
     """
-    loaded, object_sizes, pixels = {}, [np.empty((0, 2))], 0
+    loaded: dict[int, Scene] = {}
+    object_sizes: list[Floats] = []
+    pixels = 0
     for index in rng.permutation(len(scenes)).tolist():
         report("reading images", 0.2 * len(loaded) / len(scenes))
         if not isinstance(scene := scenes[index], Scene):

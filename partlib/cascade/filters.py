@@ -1,6 +1,7 @@
 """The local stage's parts: small filters on the channels, each allowed to move a little."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -114,7 +115,7 @@ def describe(image: Gray, boxes: Floats, window: Shape, filters: Floats) -> Gray
     features = np.empty((len(boxes), blocks + len(pooled)), np.uint8)
     for index in range(len(boxes)):
         x0, y0, x1, y1 = boxes[index]
-        corner = np.int64(0), np.int64(0)  # constants would compile a second `cell_channels`
+        corner: Any = np.int64(0), np.int64(0)  # constants would compile a second `cell_channels`
         channels = cell_channels(bilinear(image, x0, y0, x1, y1, window), corner, cells)
         for part in range(0, count, LANES):
             answers, place = _responses(channels, cells, filters, part), part
