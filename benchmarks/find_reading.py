@@ -34,7 +34,7 @@ LEADS = [
     [1.0, 3.0, False, 0.4, 2, False, 1.0, False, "zeros"],
     [1.4, 3.0, False, 0.4, 4, False, 1.0, False, "surroundings"],
 ]
-FIRST_LEARNER = dict(zip(LEARNING, [None, 17.0, True, "shuffled", False, 2, 2, False], strict=True))
+FIRST_LEARNER = dict(zip(LEARNING, [None, 17.0, True, "shuffled", False, 2, 2], strict=True))
 
 
 def measure(readings: list[Reading], seeds: list[int]) -> list[dict[str, float]]:

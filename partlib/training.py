@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from partlib.arrays import Bools, Floats, Gray, Shape
 from partlib.boxes import areas, best_overlap, centres, from_centres, intersection, sizes
 from partlib.errors import PartlibError
-from partlib.progress import report, stop_if_abandoned
+from partlib.images import to_crops
+from partlib.progress import report
 from partlib.scenes import Scene
 from partlib.search import SCALE_RATIO, Level, Resampler, pyramid
 
@@ -69,7 +70,9 @@ def load_scenes(
 
     Past `MAX_TRAINING_PIXELS` they are a random sample, still in their order.
     """
-    loaded, object_sizes, pixels = {}, [np.empty((0, 2))], 0
+    loaded: dict[int, Scene] = {}
+    object_sizes: list[Floats] = []
+    pixels = 0
     for index in rng.permutation(len(scenes)).tolist():
         report("reading images", 0.2 * len(loaded) / len(scenes))
         if not isinstance(scene := scenes[index], Scene):
@@ -86,6 +89,14 @@ def load_scenes(
     if not any(map(len, object_sizes)):
         raise PartlibError("there are no boxes to learn from")
     return [loaded[index] for index in sorted(loaded)], np.concatenate(object_sizes)
+
+
+def stack_crops(positives: Crops, negatives: Crops) -> tuple[Gray, Gray]:
+    """Crops of one size, in any accepted form, as two `(n, height, width)` arrays."""
+    if len(positives) == 0 or len(negatives) == 0:
+        raise PartlibError("training needs both positive and negative crops")
+    crops = to_crops([*positives, *negatives])
+    return crops[: len(positives)], crops[len(positives) :]
 
 
 def with_mirrors(crops: Gray) -> Gray:
@@ -135,7 +146,6 @@ def strongest_peaks(
     """Each level of a scene that has peaks, with the best of what `scan` gives for it."""
     widths = window[1] / SCALE_RATIO, max(scene.image.shape[1], window[1])
     for level in pyramid(scene.image, window, widths, resampler=resampler):
-        stop_if_abandoned()
         boxes, scores, examples = scan(level.image)
         most = max(_PEAKS_PER_LEVEL, level.image.size // 2000)
         best = np.argsort(-scores, kind="stable")[:most] if len(boxes) > most else slice(None)

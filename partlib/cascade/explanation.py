@@ -2,26 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
-from matplotlib.patheffects import withStroke
 
 from partlib.arrays import Floats, Gray, Ints
-from partlib.cascade.channels import CELL, CHANNELS, cell_channels
+from partlib.cascade.channels import CELL, CHANNELS
 from partlib.cascade.classifier import CascadeClassifier
-from partlib.cascade.filters import REGION, SPAN, region_starts, responses
+from partlib.cascade.filters import REGION, SPAN, cell_patches, region_starts
 from partlib.cascade.resampling import bilinear
 from partlib.cascade.template import block_count
-from partlib.detector import Detector, Picture, as_gray
+from partlib.detector import Detector
 from partlib.errors import PartlibError
+from partlib.io.pictures import ImageLike
 
-_FOR, _AGAINST, _MARK = "#0072b2", "#d55e00", "#f0e442"
+_FOR, _AGAINST = "#0072b2", "#d55e00"
 _PARTS_SHOWN = 8
-_OUTLINE = [withStroke(linewidth=3, foreground="black")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,7 @@ class Evidence:
 
 
 def explain(
-    detector: Detector, image: Picture, rank: int = 0, widths: Sequence[float] | None = None
+    detector: Detector, image: ImageLike, rank: int = 0, widths: Sequence[float] | None = None
 ) -> Figure:
     """Plot one detection with its global evidence, the parts that voted, and the fused score.
 
@@ -69,8 +68,7 @@ def explain(
         raise PartlibError(f"there is no detection of rank {rank}: the image has {len(found)}")
     evidence = evidence_for(detector, image, found.scores[rank], widths)
     figure, axes = plt.subplots(2, 2, figsize=(7.5, 4.8), layout="constrained")
-    _show(axes[0, 0], as_gray(image), "The detection")
-    _frame(axes[0, 0], found.xyxy[rank])
+    show(image, found.xyxy[rank], ax=axes[0, 0]).set_title("The detection")
     _plot_sum(axes[0, 1], evidence, found.scores[rank])
     _plot_blocks(axes[1, 0], evidence)
     _plot_parts(axes[1, 1], evidence)
@@ -78,12 +76,13 @@ def explain(
 
 
 def evidence_for(
-    detector: Detector, image: Picture, score: float, widths: Sequence[float] | None = None
+    detector: Detector, image: ImageLike, score: float, widths: Sequence[float] | None = None
 ) -> Evidence:
     """The evidence behind the detection that got this score."""
-    classifier = detector.classifier_
-    if not isinstance(classifier, CascadeClassifier) or classifier.combiner_.degree != 1:
-        raise PartlibError("only a 'cascade' model with a linear combiner can be explained")
+    classifier: Any = detector.classifier_
+    is_whole = isinstance(classifier, CascadeClassifier) and classifier.stop_after == "fusion"
+    if not is_whole or classifier.combiner_.degree != 1:
+        raise PartlibError("only a whole 'cascade' model with a linear combiner can be explained")
     proposals = []
     for level in detector.levels(image, widths):
         scores = classifier.confidence(classifier.score_windows(level.image)[1])
@@ -102,7 +101,7 @@ def weigh(classifier: CascadeClassifier, image: Gray, box: Floats) -> Evidence:
     blocks, parts = np.split(votes, [block_count(window)])
     x0, y0, x1, y1 = box
     crop = bilinear(image, x0, y0, x1, y1, window)
-    corners = _best_places(crop, classifier.panels_)
+    corners = _best_places(crop, classifier.filters_)
     return Evidence(
         crop,
         blocks.reshape(CHANNELS, window[0] // CELL // 2, -1).sum(axis=0),
@@ -113,44 +112,24 @@ def weigh(classifier: CascadeClassifier, image: Gray, box: Floats) -> Evidence:
     )
 
 
-def _best_places(crop: Gray, panels: Floats) -> Ints:
+def _best_places(crop: Gray, filters: Floats) -> Ints:
     """The `x, y` of each part's best cell in each region, in the order of `describe`."""
-    rows, cols = crop.shape[0] // CELL, crop.shape[1] // CELL
-    channels, shape = cell_channels(crop, (0, 0), (rows, cols)), (rows, cols + 1, panels.shape[2])
-    answers = np.dstack([np.resize(responses(channels, (rows, cols), p), shape) for p in panels])
-    answers = answers[: rows - SPAN + 1, : cols - SPAN + 1]
+    answers = cell_patches(crop) @ filters[:-1]
     corners = []
-    for top in region_starts(rows):
-        for left in region_starts(cols):
+    for top in region_starts(crop.shape[0] // CELL):
+        for left in region_starts(crop.shape[1] // CELL):
             region = answers[top : top + REGION, left : left + REGION]
             y, x = np.divmod(region.reshape(-1, region.shape[2]).argmax(axis=0), region.shape[1])
             corners.append(np.column_stack([left + x, top + y]))
     return np.concatenate(corners)
 
 
-def _show(ax: Axes, image: Gray, title: str) -> None:
-    ax.imshow(image, cmap="gray", vmin=0, vmax=255, extent=(0, image.shape[1], image.shape[0], 0))
-    ax.set_title(title)
-    ax.set_axis_off()
-
-
-def _frame(ax: Axes, box: Floats) -> None:
-    x0, y0, x1, y1 = box
-    ax.add_artist(
-        Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, ec=_MARK, path_effects=_OUTLINE)
-    )
-
-
 def _plot_sum(ax: Axes, evidence: Evidence, score: float) -> None:
-    terms = {
-        "prior": evidence.prior,
-        "+ global": evidence.block_votes.sum(),
-        "+ parts": evidence.part_votes.sum(),
-        "= fused": evidence.activation,
-    }
-    values = np.array([*terms.values()])
+    names = "prior", "+ global", "+ parts", "= fused"
+    terms = evidence.prior, evidence.block_votes.sum(), evidence.part_votes.sum()
+    values = np.array([*terms, evidence.activation])
     starts = np.r_[0, values.cumsum()[:2], 0]
-    bars = ax.barh([*terms], values, left=starts, color=np.where(values > 0, _FOR, _AGAINST))
+    bars = ax.barh(names, values, left=starts, color=np.where(values > 0, _FOR, _AGAINST))
     ax.bar_label(bars, [f"{value:+.1f}" for value in values], padding=3)
     ax.axvline(0, color="0.3", lw=1, ls="-")
     ax.use_sticky_edges = False
@@ -160,7 +139,7 @@ def _plot_sum(ax: Axes, evidence: Evidence, score: float) -> None:
 
 
 def _plot_blocks(ax: Axes, evidence: Evidence) -> None:
-    _show(ax, evidence.crop // 2 + 127, "Global evidence: for (+), against (−)")
+    show(evidence.crop // 2 + 127, ax=ax).set_title("Global evidence: for (+), against (−)")
     votes = evidence.block_votes
     y, x = (np.indices(votes.shape) + 0.5) * 2 * CELL
     size = 130 * np.abs(votes) / max(np.abs(votes).max(), 1e-9)
@@ -170,7 +149,7 @@ def _plot_blocks(ax: Axes, evidence: Evidence) -> None:
 
 def _plot_parts(ax: Axes, evidence: Evidence) -> None:
     """Parts that answer in one place are shown as one, under the sum of their votes."""
-    _show(ax, evidence.crop, "Where parts voted most")
+    show(evidence.crop, ax=ax).set_title("Where parts voted most")
     boxes, place = np.unique(evidence.part_boxes, axis=0, return_inverse=True)
     votes = np.bincount(place.ravel(), evidence.part_votes)
     shown: list[Floats] = []
@@ -179,7 +158,4 @@ def _plot_parts(ax: Axes, evidence: Evidence) -> None:
         apart = all(np.abs(box - other).max() >= box[2] - box[0] for other in shown)
         if apart and votes[index] > 0 and len(shown) < _PARTS_SHOWN:
             shown.append(box)
-            _frame(ax, box)
-            look = {"color": _MARK, "fontsize": 8, "ha": "center", "va": "center"}
-            x, y = (box[:2] + box[2:]) / 2
-            ax.text(x, y, f"{votes[index]:+.1f}", look, path_effects=_OUTLINE)
+            draw_boxes(ax, box, [f"{votes[index]:+.1f}"], linewidth=1)

@@ -1,29 +1,22 @@
 """Fitting the cascade's stages to augmented scenes, each to the mistakes of the one before."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
+from partlib import training
 from partlib.arrays import Bools, Floats, Gray, Shape
 from partlib.boxes import areas, best_overlap, centres, from_centres, sizes
 from partlib.cascade.channels import CELL
+from partlib.cascade.filters import describe, window_blocks
 from partlib.cascade.linear import Readout, ridge, scores, support_vector_machine
 from partlib.cascade.resampling import FastResampler
-from partlib.cascade.template import block_count, corrected, peaks, window_blocks
+from partlib.cascade.template import block_count, corrected, peaks
 from partlib.errors import PartlibError
 from partlib.fusion import Combiner
 from partlib.scenes import Scene
 from partlib.search import SCALE_RATIO
-from partlib.training import (
-    NO_BACKGROUND,
-    Scan,
-    hard_negatives,
-    is_background,
-    jittered,
-    random_windows,
-    strongest_peaks,
-)
+from partlib.training import hard_negatives, jittered, random_windows, strongest_peaks
 
 _TEMPLATE_PENALTY = 1.0
 _VERIFIER_PENALTY = 0.5
@@ -37,8 +30,6 @@ _WRONG_SIZES = 0.62, 1.6  # the object is plain to see, but not framed
 _LOWEST_FLOOR = -2.0
 _SAFETY = 0.4  # new objects score lower than those that the template has learned from
 _STRETCH = 5
-
-Describe = Callable[[Gray, Floats], Gray]
 
 
 def learn_proposer(scenes: list[Scene], window: Shape, rng: np.random.Generator) -> Readout:
@@ -90,7 +81,7 @@ def learn_verifier(
     window: Shape,
     proposer: Readout,
     floor: float,
-    describe: Describe,
+    filters: Floats,
     combiner: Combiner,
     rng: np.random.Generator,
 ) -> tuple[Readout, Combiner]:
@@ -103,17 +94,17 @@ def learn_verifier(
         sure = [truth, from_centres(centres(truth), sizes(truth) * rng.choice(_WRONG_SIZES))]
         sure += [random_windows(scene, window, 2, rng)] if number % 7 == 0 else []
         found = [np.concatenate(sure)]
-        rows.append(describe(scene.image, found[0]))
+        rows.append(describe(scene.image, found[0], window, filters))
         for level, places, _, blocks in strongest_peaks(scene, window, FastResampler, scan):
             aligned = corrected(places, proposer(blocks))
-            rows.append(describe(level.image, aligned))
+            rows.append(describe(level.image, aligned, window, filters))
             found.append(aligned / level.scale)
         boxes.append(np.concatenate(found))
         objects = scene.boxes if len(scene.boxes) else np.zeros((1, 4))
         overlap, nearest = best_overlap(boxes[-1], objects)
         overlaps.append(overlap)
         targets.append(objects[nearest])
-        is_clear.append(is_background(boxes[-1], scene, _OFF_TARGET))
+        is_clear.append(training.is_background(boxes[-1], scene, _OFF_TARGET))
     features, overlap = np.concatenate(rows), np.concatenate(overlaps)
     near = overlap > _NEAR_TARGET
     some = np.flatnonzero(near)[::2]  # each object is proposed several times
@@ -130,7 +121,7 @@ def _judges(features: Gray, labels: Bools, held: Bools, split: int) -> tuple[Flo
     """One classifier of the blocks and one of the parts, and the `held` examples' scores from
     twins that did not learn from them."""
     if any(len(np.unique(labels[half])) < 2 for half in (held, ~held)):
-        raise PartlibError(NO_BACKGROUND)
+        raise PartlibError(training.NO_BACKGROUND)
     judges, evidence = np.zeros((features.shape[1] + 1, 2)), np.empty((held.sum(), 2))
     guess = None
     for member, columns in enumerate((slice(split), slice(split, features.shape[1]))):
@@ -147,13 +138,13 @@ def _separate(examples: list[Gray], start: Floats | None) -> Floats:
     """The template that tells the first group of examples from all the others."""
     features = np.concatenate(examples)
     if len(features) == len(examples[0]):
-        raise PartlibError(NO_BACKGROUND)
+        raise PartlibError(training.NO_BACKGROUND)
     labels = np.arange(len(features)) < len(examples[0])
     guess = None if start is None else scores(start, features)
     return support_vector_machine(features, labels, _TEMPLATE_PENALTY, guess)
 
 
-def _scan(window: Shape, template: Readout, floor: float) -> Scan:
+def _scan(window: Shape, template: Readout, floor: float) -> training.Scan:
     def scan(image: Gray) -> tuple[Floats, Floats, Gray]:
         boxes, outputs, blocks = peaks(image, window, template, floor)
         return boxes, outputs[:, 0], blocks

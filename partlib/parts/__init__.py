@@ -10,12 +10,4 @@ from partlib.parts.classifier import PartClassifier, Points
 from partlib.parts.features import NO_RELATION, decode_feature, relation, window_features
 from partlib.parts.points import cut_patches, fit_points, foerstner, interest_points
 from partlib.parts.snow import Snow, winnow
-from partlib.parts.vocabulary import (
-    NO_PART,
-    build_vocabulary,
-    match_parts,
-    merge_tree,
-    part_similarity,
-    patch_similarity,
-    shifted_rows,
-)
+from partlib.parts.vocabulary import NO_PART, build_vocabulary, match_parts, patch_similarity

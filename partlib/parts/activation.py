@@ -77,21 +77,16 @@ class PartMap:
         """Remove the parts inside `box`, update the map, and return the rows that changed."""
         left, top, right, bottom = np.floor(box + 0.5).astype(int).tolist()
         x, y, margin = self.parts[:, 0], self.parts[:, 1], self.margin
-        inside = (
-            (left + margin <= x)
-            & (x < right - margin)
-            & (top + margin <= y)
-            & (y < bottom - margin)
-        )
+        inside = (left + margin <= x) & (x < right - margin)
+        inside &= (top + margin <= y) & (y < bottom - margin)
         if not inside.any():
             return slice(0, 0)
         height, width = self.grid.window
         nearby = self.parts[~inside & (left - width <= x) & (x < right + width)]
         rows = slice(*self.grid.rows.searchsorted([top - height, bottom]))
         cols = slice(*self.grid.cols.searchsorted([left - width, right]))
-        self.activations[rows, cols] = self._classify(
-            nearby, self.grid.rows[rows], self.grid.cols[cols]
-        )
+        tops, lefts = self.grid.rows[rows], self.grid.cols[cols]
+        self.activations[rows, cols] = self._classify(nearby, tops, lefts)
         self.parts = self.parts[~inside]
         return rows
 

@@ -28,8 +28,6 @@ class PixelClassifier(WindowClassifier):
     snow: Snow = field(default_factory=Snow)
 
     snow_: Snow = learned()
-    weights_: Floats = learned()
-    """SNoW's weights by feature id, with zeros for the features that have none."""
 
     def features(self, crop: Gray) -> Ints:
         """The active features of a prepared crop: one for each pixel."""
@@ -38,19 +36,14 @@ class PixelClassifier(WindowClassifier):
     def _fit(self, positives: Gray, negatives: Gray) -> None:
         crops = np.concatenate([positives, negatives])
         order = np.random.default_rng(self.random_state).permutation(len(crops))
-        self.snow_ = replace(self.snow).fit(
-            [*map(self.features, crops[order])], order < len(positives)
-        )
-        self.weights_ = np.zeros((positives[0].size * self.ranges, 2))
-        self.weights_[self.snow_.features_] = self.snow_.weights_
+        examples = [self.features(crop) for crop in crops[order]]
+        self.snow_ = replace(self.snow).fit(examples, order < len(positives))
 
     def activation_map(self, image: Gray, grid: Grid) -> Floats:
-        weights = self.weights_.reshape(*self.window_, self.ranges, 2)
+        weights = np.zeros((*self.window_, self.ranges, 2))
+        weights.reshape(-1, 2)[self.snow_.features_] = self.snow_.weights_
         sums = _pixel_sums(image.astype(int) * self.ranges // 256, grid.rows, grid.cols, weights)
         return self.snow_.activations(sums + self.snow_.bias_)
-
-    def shapes(self) -> Shapes:
-        return {"weights_": (self.window_[0] * self.window_[1] * self.ranges, 2)}
 
 
 @compiled
@@ -74,17 +67,17 @@ class NeighbourClassifier(WindowClassifier):
     """
 
     crops_: Floats = learned()
-    """The training crops as `unit_rows`, the negatives first so that a tie goes to them."""
+    """A row of pixels for each training crop, the negatives first so that a tie goes to them."""
     negative_count_: int = learned()
 
     def _fit(self, positives: Gray, negatives: Gray) -> None:
-        self.crops_ = unit_rows(np.concatenate([negatives, positives]), np.float32)
+        self.crops_ = np.array([crop.ravel() for crop in [*negatives, *positives]], np.float32)
         self.negative_count_ = len(negatives)
 
     def activation_map(self, image: Gray, grid: Grid) -> Floats:
         batches = [
             np.where(each.argmax(axis=1) >= self.negative_count_, each.max(axis=1), REJECTED)
-            for each in window_correlations(image, grid, self.crops_)
+            for each in window_correlations(image, grid, unit_rows(self.crops_, np.float32))
         ]
         return np.concatenate(batches).reshape(grid.shape)
 

@@ -10,18 +10,12 @@ from partlib.arrays import Bools, Floats, Gray, Ints
 from partlib.classifier import WindowClassifier
 from partlib.errors import PartlibError
 from partlib.estimator import Shapes, learned
+from partlib.parts import vocabulary
 from partlib.parts.activation import PartMap
 from partlib.parts.features import Bins, window_features
 from partlib.parts.points import cut_patches, fit_points, foerstner, interest_points
 from partlib.parts.snow import Snow
-from partlib.parts.vocabulary import (
-    NO_PART,
-    Shifts,
-    build_vocabulary,
-    match_parts,
-    patch_similarity,
-    shifted_rows,
-)
+from partlib.parts.vocabulary import NO_PART, build_vocabulary, match_parts, patch_similarity
 from partlib.progress import stop_if_abandoned
 from partlib.search import Grid, Neighbourhood
 
@@ -40,20 +34,78 @@ class Points(NamedTuple):
 
 @dataclass(kw_only=True, eq=False)
 class PartClassifier(WindowClassifier):
-    """Describes a window by its parts and their relations, and classifies that with SNoW."""
+    """Describes a window by its parts and their relations, and classifies that with SNoW.
+
+    The defaults are the paper's values where it gives them. Elsewhere they are the reading that
+    fits its tables best, which is not the one that detects best.
+
+    Parameters
+    ----------
+    derivative_sigma, integration_sigma, box
+        As for `foerstner`.
+    roundness : float
+        The least that an interest point must have.
+    spacing : int
+        As for `interest_points`.
+    relocate : bool
+        Whether a point moves to the intersection or the centre that `fit_points` gives.
+    significance : float
+        A point is kept only if one of those two fits is this many times as close as the other.
+    relative_strength : bool
+        Whether strength is measured against the image's mean, or in grey levels.
+    patches_per_image : float
+        The least strength is set so that the vocabulary's positives average this many points.
+    patch_size, max_shift, shifts
+        As for `cut_patches` and `patch_similarity`.
+    cluster_threshold, min_cluster_size
+        As for `build_vocabulary`.
+    match_fraction, match_threshold
+        As for `match_parts`.
+    distance_step, distance_bins, direction_bins
+        The bins of `relation`. With none there are no relations.
+    whole_patch : bool
+        A part is in a window when its whole patch is; otherwise when its centre is.
+    vocabulary_images : int
+        Positives set aside to make the vocabulary; at most a third of those given.
+    vocabulary_start : int or None
+        The first of them, counted from the end if negative. With None, the seed draws them.
+    vocabulary_negatives : int
+        Negatives set aside to add their patches to it.
+    training_images : int, optional
+        Train on at most this many of the remaining crops of each class.
+    order : {"negatives first", "positives first", "shuffled"}
+        In which SNoW sees the classes. Within a class, the seed always shuffles.
+    snow : Snow
+    seen_parts_only : bool
+        Whether parts that no training crop showed are left out of the search (footnote 6).
+    fixed_neighbourhood : bool
+        Whether suppression's neighbourhood has one size in the original image at every scale, as
+        section 2.4.2 has it, or grows with the window.
+
+    Attributes
+    ----------
+    strength_threshold_ : float
+    patches_ : (n, size, size) array
+        The vocabulary, grouped by part, largest part first.
+    sizes_ : (parts,) array of int
+        How many patches each part has.
+    searched_ : (parts,) array of bool
+        Which parts are looked for.
+    snow_ : Snow
+    """
 
     derivative_sigma: float = 1.0
-    integration_sigma: float = 3.0
-    box: bool = False
+    integration_sigma: float = 4.0
+    box: bool = True
     roundness: float = 0.4
-    spacing: int = 2
-    relocate: bool = False
+    spacing: int = 3
+    relocate: bool = True
     significance: float = 1.0
-    relative_strength: bool = False
+    relative_strength: bool = True
     patches_per_image: float = 8.0
     patch_size: int = 13
     max_shift: int = 2
-    shifts: Shifts = "overlap"
+    shifts: vocabulary.Shifts = "overlap"
     cluster_threshold: float = 0.80
     min_cluster_size: int = 1
     match_fraction: float = 0.5
@@ -63,11 +115,11 @@ class PartClassifier(WindowClassifier):
     direction_bins: int = 4
     whole_patch: bool = True
     vocabulary_images: int = 50
-    vocabulary_start: int | None = None
+    vocabulary_start: int | None = -50
     vocabulary_negatives: int = 0
     training_images: int | None = None
-    order: Literal["shuffled", "negatives first", "positives first"] = "shuffled"
-    snow: Snow = field(default_factory=Snow)
+    order: Literal["shuffled", "negatives first", "positives first"] = "negatives first"
+    snow: Snow = field(default_factory=lambda: Snow(always_on=False))
     seen_parts_only: bool = True
     fixed_neighbourhood: bool = True
 
@@ -91,13 +143,9 @@ class PartClassifier(WindowClassifier):
         samples = objects[:count] if start is None else np.arange(positive_count)[start:][:count]
         objects = objects[~np.isin(objects, samples)]
         extras, others = np.split(others, [self.vocabulary_negatives])
-        objects, others = objects[: self.training_images], others[: self.training_images]
-        orders = {
-            "shuffled": rng.permutation(np.r_[objects, others]),
-            "negatives first": np.r_[others, objects],
-            "positives first": np.r_[objects, others],
-        }
-        return samples, extras, orders[self.order]
+        classes = [objects[: self.training_images], others[: self.training_images]]
+        training = np.concatenate(classes[::-1] if self.order == "negatives first" else classes)
+        return samples, extras, rng.permutation(training) if self.order == "shuffled" else training
 
     def _fit(self, positives: Gray, negatives: Gray) -> None:
         crops = np.concatenate([positives, negatives])
@@ -115,8 +163,6 @@ class PartClassifier(WindowClassifier):
         patches = np.concatenate([each.above(least).patches for each in samples + extras])
         similarity = patch_similarity(patches, patches, self.max_shift, self.shifts)
         members, sizes = build_vocabulary(similarity, self.cluster_threshold, self.min_cluster_size)
-        if len(sizes) == 0:
-            raise PartlibError(f"no part has {self.min_cluster_size} patches or more")
         self.patches_, self.sizes_, self.searched_ = patches[members], sizes, sizes > 0
 
     def fit_snow(self, parts: list[Ints], labels: Bools) -> None:
@@ -191,7 +237,7 @@ class PartClassifier(WindowClassifier):
     @cached_property
     def _shifted_(self) -> list[Floats]:
         patches = self.patches_[self.searched_.repeat(self.sizes_)]
-        return shifted_rows(patches, self.max_shift, self.shifts)
+        return vocabulary.shifted_rows(patches, self.max_shift, self.shifts)
 
     def shapes(self) -> Shapes:
         parts, side = (len(self.sizes_),), self._cut_size

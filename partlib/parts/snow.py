@@ -71,8 +71,6 @@ class Snow(Estimator):
         As for `winnow`.
     always_on : bool
         Whether every example also has one constant feature.
-    accept_ties : bool
-        Whether "yes" wins when the two sums are equal.
 
     Attributes
     ----------
@@ -90,7 +88,6 @@ class Snow(Estimator):
     cycles: int = 2
     eligibility: int = 2
     always_on: bool = True
-    accept_ties: bool = False
 
     features_: Ints = learned()
     weights_: Floats = learned()
@@ -101,19 +98,9 @@ class Snow(Estimator):
         ids = np.unique(np.concatenate(examples).astype(np.int64))
         constant = np.full(int(self.always_on), len(ids))
         numbered = [np.concatenate([ids.searchsorted(each), constant]) for each in examples]
-        rule = self.promotion, self.demotion, self.threshold, self.initial_weight
-        no, yes = (
-            winnow(
-                numbered,
-                np.equal(labels, target),
-                len(ids) + 1,
-                *rule,
-                self.cycles,
-                self.eligibility,
-            )
-            for target in (0, 1)
-        )
-        weights = np.column_stack([no, yes])
+        rule = {name: value for name, value in self.get_params().items() if name != "always_on"}
+        targets = [winnow(numbered, np.equal(labels, n), len(ids) + 1, **rule) for n in (0, 1)]
+        weights = np.column_stack(targets)
         has_weight = weights[:-1].any(axis=1)
         self.features_, self.weights_ = ids[has_weight], weights[:-1][has_weight]
         self.bias_ = weights[-1]
@@ -130,7 +117,7 @@ class Snow(Estimator):
         The logistic function of this is the activation that SNoW reports.
         """
         no, yes = sums[..., 0], sums[..., 1]
-        return np.where(yes >= no if self.accept_ties else yes > no, yes - self.threshold, REJECTED)
+        return np.where(yes > no, yes - self.threshold, REJECTED)
 
     def shapes(self) -> Shapes:
         return {"features_": (-1,), "weights_": (len(self.features_), 2), "bias_": (2,)}

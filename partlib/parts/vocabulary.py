@@ -74,18 +74,6 @@ def patch_similarity(
     return np.minimum(best, 1)
 
 
-def merge_tree(similarity: Floats) -> Floats:
-    """The tree that merges the two clusters of highest average similarity, again and again.
-
-    Returns
-    -------
-    tree : (n - 1, 4) array
-        As `scipy.cluster.hierarchy.linkage` gives it. Its distances are 1 - similarity.
-    """
-    distances = 1 - similarity[np.triu_indices(len(similarity), 1)]
-    return scipy.cluster.hierarchy.linkage(distances, method="average")
-
-
 def build_vocabulary(
     similarity: Floats, threshold: float = 0.80, min_size: int = 1
 ) -> tuple[Ints, Ints]:
@@ -98,7 +86,7 @@ def build_vocabulary(
     threshold : float
         Clusters merge while their average similarity exceeds this. Above 1, none do.
     min_size : int
-        Smaller clusters are dropped.
+        Smaller clusters are dropped, but for the largest of all.
 
     Returns
     -------
@@ -112,10 +100,13 @@ def build_vocabulary(
     >>> build_vocabulary(np.array([[1, 0.1, 0.2], [0.1, 1, 0.9], [0.2, 0.9, 1]]))
     (array([1, 2, 0]), array([2, 1]))
     """
-    cluster = scipy.cluster.hierarchy.fcluster(merge_tree(similarity), 1 - threshold, "distance")
+    distances = 1 - similarity[np.triu_indices(len(similarity), 1)]
+    tree = scipy.cluster.hierarchy.linkage(distances, method="average")
+    cluster = scipy.cluster.hierarchy.fcluster(tree, 1 - threshold, "distance")
     parts = [np.flatnonzero(cluster == each) for each in dict.fromkeys(cluster)]
-    parts = sorted((part for part in parts if len(part) >= min_size), key=len, reverse=True)
-    return np.concatenate([np.empty(0, int), *parts]), np.array([*map(len, parts)], int)
+    largest, *others = sorted(parts, key=len, reverse=True)
+    parts = [largest, *(part for part in others if len(part) >= min_size)]
+    return np.concatenate(parts), np.array([len(part) for part in parts])
 
 
 def part_similarity(similarity: Floats, sizes: Ints, fraction: float = 0.5) -> Floats:

@@ -10,8 +10,8 @@ from partlib.parts import (
     NO_PART,
     build_vocabulary,
     match_parts,
-    part_similarity,
     patch_similarity,
+    vocabulary,
 )
 
 
@@ -62,7 +62,7 @@ def test_a_parts_similarity_is_the_mean_of_its_best_members(sizes, fraction):
         np.sort(part)[:, -math.ceil(Fraction(fraction) * part.shape[1]) :].mean(axis=1)
         for part in np.split(similarity, np.cumsum(sizes)[:-1], axis=1)
     ]
-    found = part_similarity(similarity, np.array(sizes), float(fraction))
+    found = vocabulary.part_similarity(similarity, np.array(sizes), float(fraction))
     np.testing.assert_allclose(found.T, expected)
 
 

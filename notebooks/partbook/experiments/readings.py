@@ -33,7 +33,6 @@ LEARNING: dict[str, list[Any]] = {
     "snow__always_on": [False, True],
     "snow__cycles": [1, 2, 3, 5],
     "snow__eligibility": [1, 2],
-    "snow__accept_ties": [False, True],
 }
 TABLES = {
     "Table 2": ("I", "suppression"),

@@ -16,7 +16,7 @@ from partbook.experiments.runs import Run
 from partlib import Detections, PartClassifier
 from partlib.arrays import Floats, Gray, Ints
 from partlib.datasets import Benchmark
-from partlib.parts import NO_PART, PartMap, Points, patch_similarity, shifted_rows
+from partlib.parts import NO_PART, PartMap, Points, patch_similarity, vocabulary
 from partlib.search import Grid, eliminate, pyramid, suppress
 
 _BATCH = 2048  # patches compared at a time, to bound memory
@@ -124,7 +124,7 @@ def _match(classifiers: list[PartClassifier], survey: Survey) -> list[Trial]:
     pool, columns = np.unique(np.concatenate(searched), axis=0, return_inverse=True)
     own_columns = np.split(columns.ravel(), np.cumsum([*map(len, searched)])[:-1])
     rule = classifiers[0].max_shift, classifiers[0].shifts
-    references = shifted_rows(pool, *rule)
+    references = vocabulary.shifted_rows(pool, *rule)
     places, strengths, patches = map(np.concatenate, zip(*survey.points, strict=True))
     numbers = np.full((len(classifiers), len(places)), NO_PART, np.int16)
     strong = np.flatnonzero(strengths > min(each.strength_threshold_ for each in classifiers))
