@@ -16,6 +16,7 @@ from partlib.cascade.filters import REGION, SPAN, cell_patches, region_starts
 from partlib.cascade.resampling import bilinear
 from partlib.cascade.template import block_count
 from partlib.detector import Detector
+from partlib.drawing import draw_boxes, show
 from partlib.errors import PartlibError
 from partlib.io.pictures import ImageLike
 

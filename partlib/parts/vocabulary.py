@@ -1,6 +1,5 @@
 """The vocabulary of parts: building it (section 2.1) and looking patches up in it (2.2.1)."""
 
-import math
 from itertools import product
 from typing import Literal
 
@@ -127,7 +126,7 @@ def part_similarity(similarity: Floats, sizes: Ints, fraction: float = 0.5) -> F
     result, starts = np.empty((len(similarity), len(sizes))), sizes.cumsum() - sizes
     for size in np.unique(sizes):  # parts of one size are done together
         members = np.sort(similarity[:, starts[sizes == size, None] + np.arange(size)])
-        count = math.ceil(round(fraction * size, 9))
+        count = int(np.ceil(round(fraction * size, 9)))
         result[:, sizes == size] = members[..., -count:].mean(axis=-1, dtype=float)
     return result
 
