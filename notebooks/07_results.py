@@ -106,7 +106,9 @@ claim("f_one_scale", best_f)
 # %% tags=["hide-input"]
 recall = {search: estimate(each, highest_recall) for search, each in runs.items()}
 claim("highest_recall_i", recall)
-ours, theirs = (each.iloc[0] for each in (mean_table("Table 3", runs["elimination"]), published["elimination"]))
+ours, theirs = (
+    each.iloc[0] for each in (mean_table("Table 3", runs["elimination"]), published["elimination"])
+)
 say(f"""Our tables and theirs differ most at the low end. At its lowest threshold, elimination gave
     the authors {theirs["correct"]:.0f} cars and {theirs["false"]:.0f} false detections. It gives us
     {ours["correct"]:.0f} and {ours["false"]:.0f} on average.""")
@@ -153,14 +155,19 @@ def seconds(work):
 (plain,), scene = train("parts", [0], crops), set_i.images[6]
 jobs = {
     "training": (lambda: train("parts", [0], crops), "training_seconds"),
-    "200 by 150 pixels, one scale": (lambda: plain.detect(scene, (100, 100)), "detection_seconds_i"),
+    "200 by 150 pixels, one scale": (
+        lambda: plain.detect(scene, (100, 100)),
+        "detection_seconds_i",
+    ),
     "the same, six scales": (lambda: plain.detect(scene, (83, 217)), "detection_seconds_ii"),
 }
 rows = {n: {"ours": seconds(job), "the paper's": PAPER[key]} for n, (job, key) in jobs.items()}
 table(rows, formats=".3g", index="Processor time in seconds")
 
 # %% tags=["hide-input"]
-claim("running_times", note="The processors are decades apart, so times would compare the machines.")
+claim(
+    "running_times", note="The processors are decades apart, so times would compare the machines."
+)
 
 # %% [markdown]
 # ## Two baselines (§3.4.2)
@@ -199,7 +206,9 @@ table(rows, formats=".1%", index="Our best F-measure on validation scenes")
 show_source(NeighbourClassifier.activation_map)
 rivals = runs_of({"parts, tuned": tuned_parts})
 rivals["pixels, tuned"] = [run(each, set_i) for each in train(tuned_pixels, SEEDS, crops)]
-rivals["nearest neighbour"] = [run(each, set_i) for each in train(NeighbourClassifier(), [0], crops)]
+rivals["nearest neighbour"] = [
+    run(each, set_i) for each in train(NeighbourClassifier(), [0], crops)
+]
 
 # %% tags=["hide-input"]
 f_parts, f_pixels, f_neighbour = map(estimate, rivals.values())
@@ -272,7 +281,9 @@ _, axes = plt.subplots(1, 2, figsize=(WIDTH, 3.6))
 for ax, title, names in zip(axes, ["(a) lower", "(b) higher"], [lower, higher], strict=True):
     plot_curves({"0.80": whole} | {name: varied[name] for name in names}, widest=0.7, ax=ax)
     ax.set_title(f"{title} thresholds")
-caption("Fig. 11", "Our detector with the paper's clustering threshold, and with lower and higher ones.")
+caption(
+    "Fig. 11", "Our detector with the paper's clustering threshold, and with lower and higher ones."
+)
 
 # %% tags=["hide-input"]
 claim("threshold_is_best", {name: losses[name] for name in thresholds})

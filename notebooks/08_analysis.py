@@ -62,7 +62,9 @@ many = {"suppression": runs["Table 4"], "elimination": runs["Table 5"]}
 is_positive = windows["test II"][0].positive
 negatives = (~is_positive).sum()
 counted = {"all": exact(len(is_positive)), "positive": exact(is_positive.sum())}
-note = "We count the windows that the authors' evaluator would accept. The paper does not say how it"
+note = (
+    "We count the windows that the authors' evaluator would accept. The paper does not say how it"
+)
 claim("windows_ii", counted, f"{note} rounded, and we do not reach its positive count exactly.")
 
 # %% tags=["hide-input"]
@@ -138,6 +140,9 @@ say(f"""Over the four tables, our best F-measure is on average {100 * gap:.1f} p
     paper's, and the row error is {100 * row_errors(runs).mean():.1f} points.""")
 
 # %% [markdown]
+# The prediction holds for the best F-measure better than for the rows: at a given threshold, our
+# detector finds more cars than the paper's in test set II, and more false ones too.
+#
 # ## Single windows (§4)
 #
 # To find the stage that is to blame, the paper sets the search aside and looks at single windows:
@@ -177,7 +182,9 @@ caption(
 # %% tags=["hide-input"]
 tests, has_many = ["test I", "test II"], f"points >= {PAPER['many_points']}"
 claim("positives_with_many", {n: window_mean(windows[n], has_many, "positive") for n in windows})
-claim("negatives_with_few", {n: window_mean(windows[n], f"~({has_many})", "~positive") for n in tests})
+claim(
+    "negatives_with_few", {n: window_mean(windows[n], f"~({has_many})", "~positive") for n in tests}
+)
 
 # %% [markdown]
 # ### Part matching (§4.2)
@@ -198,7 +205,9 @@ caption(
 # %% tags=["hide-input"]
 kinds = {"positive": "positive", "negative": "~positive"}
 usual = {kind: "{} <= parts <= {}".format(*PAPER[f"usual_parts_{kind}"]) for kind in kinds}
-claim("usual_parts", {k: window_mean(windows["train"], usual[k], among) for k, among in kinds.items()})
+claim(
+    "usual_parts", {k: window_mean(windows["train"], usual[k], among) for k, among in kinds.items()}
+)
 
 # %% tags=["hide-input"]
 matched = {

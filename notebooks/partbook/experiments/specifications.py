@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from partbook.experiments.readings import TABLES, row_errors
-from partbook.experiments.statistics import Estimate, estimate
+from partbook.experiments.statistics import Estimate, estimate, estimate_at
 from partbook.experiments.trials import survey, survey_crops, try_variants
 from partbook.experiments.windows import totals, window_tables
 from partbook.published import CLAIMS, published_table
@@ -18,6 +18,8 @@ from partlib.datasets import multi_scale, single_scale, training_crops
 CURVE_FILE = Path(__file__).with_name("specification_curve.csv")
 FACES_FILE = Path(__file__).with_name("faces.json")
 CURVE_SEEDS = range(2000, 2003)
+SURE = 0.95
+"""A high threshold that all four tables have. `sure_I` is the recall of elimination there."""
 
 _ABLATIONS = {"no_relations": {"distance_bins": 0}, "no_clustering": {"cluster_threshold": 2.0}}
 
@@ -43,6 +45,8 @@ def measure_readings(readings: list[dict[str, Any]]) -> list[dict[str, Any]]:
         runs |= {name: [trial.run() for trial in on_ablated[f"{n} {name}"]] for name in _ABLATIONS}
         row = reading | {name: estimate(each).value for name, each in runs.items()}
         row["row_error"] = row_errors({name: runs[name] for name in TABLES}).mean()
+        for where, name in ("I", "Table 3"), ("II", "Table 5"):
+            row[f"sure_{where}"] = estimate_at(runs[name], SURE, "recall").value
         windows = totals({where: window_tables(each) for where, each in trials.items()})
         for where in trials:
             row[f"parts_{where}"] = windows.parts_per_window[f"Positive {where}"]
