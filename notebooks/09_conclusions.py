@@ -2,67 +2,44 @@
 # # What held (§5)
 #
 # The paper ends with a method, a set of rules for judging detectors, and a list of things left to
-# do. How does each look now that we have rebuilt it?
-#
-# This chapter recomputes only the main results. [The replication report](../book/report.md) has
-# every claim, each with its interval and a link to the cell that tests it.
+# do. How does each look now that we have rebuilt it? [The replication report](../book/report.md)
+# has every claim, each with its numbers and a link to the cell that tests it.
 
 # %% tags=["hide-input"]
-from partbook.experiments import RememberingParts, estimate, run_all, spell, train
-from partbook.figures import plot_intervals, use_style
-from partbook.published import CLAIMS
-from partbook.text import caption, say, table, verdict
-from partlib.datasets.uiuc import multi_scale, single_scale
-
-use_style()
-
-# %%
-detectors, set_i = train(RememberingParts()), single_scale()
-suppression = estimate(run_all(detectors, set_i))
-elimination = estimate(run_all(detectors, set_i, "elimination"))
-many_scales = estimate(run_all(detectors, multi_scale()))
+from partbook.experiments import exact, faces
+from partbook.published import published_table
+from partbook.text import claim, say
 
 # %% [markdown]
 # ## The method
 #
 # A vocabulary gathered with no supervision, relations between its parts, a linear learner and a
-# search make a working detector. That is the paper's first conclusion, and its evidence is the
-# F-measure on the two test sets.
-
-# %%
-results = {
-    "one scale, suppression": ("f_suppression_i", suppression),
-    "one scale, elimination": ("f_elimination_i", elimination),
-    "many scales, suppression": ("f_suppression_ii", many_scales),
-}
-published = {name: CLAIMS[key].value for name, (key, _) in results.items()}
-plot_intervals({name: ours for name, (_, ours) in results.items()}, "Best F-measure", published)
-caption("Our main results, as the mean of five seeds, beside the paper's.")
-
-# %%
-results["elimination's lead at one scale"] = "searches_alike_i", elimination - suppression
-results["one scale's lead over many"] = "many_scales_harder", suppression - many_scales
-rows = {}
-for name, (key, ours) in results.items():
-    theirs = spell(CLAIMS[key].value, ours.unit)
-    rows[name] = {"theirs": theirs, "ours": str(ours), "verdict": str(verdict(key, ours))}
-table(rows, index="Best F-measure")
+# search make a working detector. That is the paper's first conclusion, and it holds: our
+# F-measures are within a few points of the paper's [at one scale](07_results.ipynb) and
+# [over many](08_analysis.ipynb), and the second are far lower than the first.
+#
+# The paper's account of *why* the method works is on weaker ground. Its ablations change the result
+# by a few points, which 200 cars can barely show, and its baselines are not poor once they are as
+# well trained as the parts. Its classifier's collapse on test set II does not happen to ours, under
+# [any reading that we tried](10_readings.ipynb).
+#
+# ## Other objects
+#
+# The paper expects the method to suit any object whose parts keep their places, but tries only
+# cars. We tried the faces of Caltech-101, with no setting changed. The detector learns from 335
+# photographs and is tested on 100 others. The faces vary in size, so the fair comparison is with
+# the paper's own result over many scales. `benchmarks/second_class.py` computes this, since the
+# book does not download those photographs.
 
 # %% tags=["hide-input"]
-say(f"""The central result is **{verdict("f_suppression_i", suppression)}**: from the paper's
-    description, with its gaps filled in, we reach {suppression.short} at one scale. Its warning
-    that many scales are much harder is
-    **{verdict("many_scales_harder", suppression - many_scales)}** too, although we lose
-    {100 * (suppression - many_scales).value:.0f} points where it lost
-    {100 * CLAIMS["many_scales_harder"].value:.0f}.""")
+on_faces, on_cars = faces(), exact(published_table("Table 4").f_measure.max(), "%")
+say(f"""Our best F-measure on the faces is {on_faces}, and the paper's on the cars of test set II is
+    {on_cars}. The faces are a kind test: each picture has one, large and near the middle.""")
+
+# %% tags=["hide-input"]
+claim("any_object", on_faces - on_cars, f"On the Caltech faces it is {on_faces}.")
 
 # %% [markdown]
-# The paper's account of *why* the method works rests on smaller differences.
-# [Its experiments](07_results.ipynb) with baselines and ablations mostly point the same way in our
-# hands, but several of the effects are as small as the change from one seed to the next. Its
-# picture of [single windows](08_analysis.ipynb) is where we agree least. In particular, our
-# classifier does not collapse on test set II.
-#
 # ## The rules
 #
 # The second conclusion is about how to judge any detector, and has three parts.
@@ -75,29 +52,31 @@ say(f"""The central result is **{verdict("f_suppression_i", suppression)}**: fro
 #   [Halving the window's step](06_evaluation.ipynb) improves the ROC curve of a detector that has
 #   become no better.
 #
-# We would add a fourth: a comparison needs several seeds and an interval.
+# We would add two more. A comparison needs many seeds and an interval, and a baseline needs the
+# same care as the method.
 #
 # ## What was left to do
 #
-# - **Other objects.** The paper expects the method to carry over, but tries only cars.
-#   [A later chapter](32_your_own_object.ipynb) tests that.
-# - **Many scales.** It leaves its poor results there unexplained, which is the subject of
-#   [the open question](11_open_question.ipynb). [The final detector](30_cascade.ipynb) does better.
+# - **Many scales.** The paper leaves its poor results there unexplained.
+#   [The final detector](30_cascade.ipynb) does about as well on test set II as on test set I.
 # - **Learning to detect, and not merely to classify.** The final detector takes a step that way, by
 #   also training on its own false detections.
 # - **Several views of an object, or several classes at once.** We do not attempt these.
-#
-# The next three chapters stay with this detector and go past the paper, beginning with
-# [the choices that it leaves open](10_open_choices.ipynb).
+#   [Later work](40_afterwards.ipynb) did.
 #
 # ## Things to try
 #
-# Suppose that you could run only one seed. Print `estimate(each)` for each run in
-# `run_all(detectors, set_i)`. Would you always have said that we match the paper?
+# Suppose that you had trained only once on the faces. How wrong could you have been?
 #
 # <details><summary>Answer</summary>
 #
-# No. The best seed is level with the paper, and the worst is several points short of it. The
-# paper's own figure is one such draw, from a spread that we cannot see.
+# ```python
+# print(on_faces.with_spread, on_faces.runs.min(), on_faces.runs.max())
+# ```
+#
+# A single run can land anywhere in the spread. Every number in the paper is one such draw, from a
+# spread that we cannot see.
 #
 # </details>
+#
+# Next: [how much the reading matters](10_readings.ipynb).

@@ -6,7 +6,7 @@ from partbook.figures.cascade_plots import (
     plot_channels,
     plot_steps,
 )
-from partbook.figures.charts import plot_curves, plot_intervals
+from partbook.figures.charts import plot_curves, plot_intervals, plot_specifications
 from partbook.figures.diagrams import plot_criterion, plot_relations, plot_stages
 from partbook.figures.fusion_plots import (
     object_crops,

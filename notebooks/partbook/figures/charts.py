@@ -87,3 +87,28 @@ def plot_intervals(
     ax.set_ylim(len(estimates) - 0.5, -0.5)
     ax.set_xlabel(f"{label} ({unit}), with {LEVEL:.0%} interval" if unit else label)
     ax.grid(True, axis="x")
+
+
+def plot_specifications(
+    results: Mapping[str, pd.Series], published: list[float], marks: Mapping[str, pd.Series]
+) -> None:
+    """Readings in the order of the first result, over their choices. Reading 0 is ringed."""
+    order = next(iter(results.values())).sort_values(kind="stable").index
+    _, (upper, lower) = plt.subplots(2, sharex=True, figsize=(WIDTH, 5.6), height_ratios=[3, 2])
+    looks = zip(results.items(), published, COLOURS, MARKERS, DASHES, strict=False)
+    for (name, values), theirs, colour, marker, dashes in looks:
+        upper.plot(values[order].to_numpy(), marker, c=colour, ms=4, label=name)
+        upper.axhline(theirs, c=colour, ls=dashes, lw=1, label=f"{name}, published")
+    ours = [values[0] for values in results.values()]
+    upper.plot(
+        [order.get_loc(0)] * len(ours), ours, "o", c="black", mfc="none", ms=10, label="ours"
+    )
+    upper.set(ylabel="Best F-measure", ylim=(0, 1))
+    upper.yaxis.set_major_formatter(PercentFormatter(1))
+    upper.legend(loc="upper left", ncols=3)
+    for row, has in enumerate(marks.values()):
+        places = has[order].to_numpy().nonzero()[0]
+        lower.plot(places, [row] * len(places), "o", c=GREY, ms=4)
+    lower.set_yticks(range(len(marks)), [*marks])
+    lower.set(xticks=[], xlabel="Readings, in rising order", ylim=(len(marks) - 0.5, -0.5))
+    lower.grid(True, axis="y")
