@@ -2,29 +2,26 @@
 
 import multiprocessing
 import os
-import pickle
 import signal
 import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from partlib.boxes import Detections
+from partlib.detector import Detector, Search
 from partlib.drawing import drawing_paths, is_drawing, save_drawing
 from partlib.errors import PartlibError
 from partlib.images import to_gray
 from partlib.io.files import StrPath
 from partlib.io.folders import images_under
 from partlib.io.pictures import read_picture
-
-if TYPE_CHECKING:
-    from partlib.detector import Detector, Search
 
 # Threads start at once but take turns at the Python around each image's compiled loops.
 # From about this many images, that costs more than starting processes does.
@@ -33,6 +30,8 @@ CONNECT_SECONDS = 10
 RESULT_SECONDS = 600  # a cluster that has lost every worker would wait for ever
 # Ctrl-C reaches worker processes too. They leave it to their parent.
 _IGNORE_INTERRUPTS = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+_THREADS = {"backend": "threading"}
+_PROCESSES = {"backend": "loky", "initializer": _IGNORE_INTERRUPTS, "max_nbytes": None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +47,12 @@ class Outcome:
 
 
 def detect_files(
-    detector: "Detector",
+    detector: Detector,
     paths: StrPath | Iterable[StrPath],
     *,
     widths: Sequence[float] | None = None,
     threshold: float | None = None,
-    search: "Search" = "suppression",
+    search: Search = "suppression",
     draw: StrPath | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -88,53 +87,39 @@ def detect_files(
     detector.detect(np.empty((0, 0), np.uint8), widths, threshold)
     detector.detect(np.zeros(detector.classifier_.window_, np.uint8), None, threshold, search)
     options = {"widths": widths, "threshold": threshold, "search": search}
-    tasks = list(zip(images, targets, strict=True))
-    work = partial(_process, detector, options, Path())
-    if scheduler is None and (jobs == 1 or len(tasks) <= 1):
+    tasks = zip(images, targets, strict=True)
+    # Bound to the function: joblib would scatter an argument, to be lost with its Dask worker.
+    work = partial(_process, detector, options, Path.cwd())
+    if scheduler is None and (jobs == 1 or len(images) <= 1):
         return (work(*task) for task in tasks)
-    pool: dict[str, Any] = {"backend": "threading"}
-    if scheduler is not None or len(tasks) >= PROCESSES_FROM:
-        # Bound to the function: joblib would scatter an argument, to be lost with its worker.
-        work = partial(_process_remotely, pickle.dumps(detector), options, Path.cwd())
-        pool = {"backend": "loky", "initializer": _IGNORE_INTERRUPTS}
+    pool = _THREADS if len(images) < PROCESSES_FROM else _PROCESSES
     return _in_parallel(work, tasks, jobs, _cluster(scheduler) if scheduler else nullcontext(pool))
 
 
 def images_at(path: Path, draw: StrPath | None = None) -> list[Path]:
     """A file itself, or the images in a folder, but for earlier drawings under `draw`."""
-    if not path.is_dir():
-        return [path]
-    images = images_under(path)
-    if draw is None or (drawn := Path(draw).resolve()) == path.resolve():
-        return images
-    return [each for each in images if drawn not in each.resolve().parents or not is_drawing(each)]
+    images = images_under(path) if path.is_dir() else [path]
+    drawn = {each for each in images if draw and Path(draw).resolve() in each.resolve().parents}
+    return [each for each in images if each not in drawn or not is_drawing(each)] or images
 
 
 def _process(
-    detector: "Detector", options: dict[str, Any], home: Path, path: Path, target: Path | None
+    detector: Detector, options: dict[str, Any], home: Path, path: Path, target: Path | None
 ) -> Outcome:
+    """`home` is the caller's working directory, which may not be a worker's."""
     try:
         picture = read_picture(home / path)
-        try:
-            found = detector.detect(to_gray(picture), **options)
-        except (PartlibError, MemoryError) as error:
-            raise PartlibError(f"{path}: {str(error) or 'out of memory'}") from error
+        found = detector.detect(to_gray(picture), **options)
         if target is not None:
             save_drawing(picture, found, home / target)
-    except PartlibError as error:
-        return Outcome(path, Detections.empty(), str(error).replace(str(home / path), str(path), 1))
+    except (PartlibError, MemoryError) as error:
+        cause = str(error).removeprefix(f"{home / path}: ") or "out of memory"
+        return Outcome(path, Detections.empty(), f"{path}: {cause}")
     return Outcome(path, found)
 
 
-_unpickle = lru_cache(maxsize=1)(pickle.loads)
-
-
-def _process_remotely(detector: bytes, *arguments: Any) -> Outcome:
-    return _process(_unpickle(detector), *arguments)
-
-
 def _in_parallel(
-    work: Any, tasks: list[Any], jobs: int | None, pool: Any
+    work: Any, tasks: Any, jobs: int | None, pool: Any
 ) -> Generator[Outcome, None, None]:
     """The caller's code runs between outcomes, so no setting of the process may span a `yield`."""
     from joblib import Parallel, delayed, parallel_config
@@ -162,18 +147,15 @@ def _cluster(address: str) -> Iterator[dict[str, Any]]:
     """Connect to a Dask scheduler, and yield the settings that make joblib use it."""
     try:
         from distributed import Client
+
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except ImportError:
         raise PartlibError("--scheduler needs Dask: pip install 'partlib[dask]'") from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise PartlibError(f"{address}: cannot reach a Dask scheduler: {error}") from error
     try:
         with closing(client):
             yield {"backend": "dask", "client": client}
-    except (TimeoutError, multiprocessing.TimeoutError) as error:
-        raise PartlibError(f"{address}: the cluster has no workers that answer") from error
-    except ImportError as error:
-        raise PartlibError(f"{address}: every worker needs partlib installed: {error}") from error
-    except (OSError, CancelledError) as error:
-        raise PartlibError(f"{address}: lost the connection to the scheduler") from error
+    except (OSError, ImportError, CancelledError, multiprocessing.TimeoutError) as error:
+        problem = "the scheduler is lost, or has no worker that answers and has partlib installed"
+        raise PartlibError(f"{address}: {problem} ({error!r:.100})") from error

@@ -1,6 +1,7 @@
 """Pictures with their boxes: on Matplotlib axes to look at, and in files of their own size."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import zip_longest
@@ -13,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 from partlib.boxes import Detections, as_boxes
 from partlib.errors import PartlibError
 from partlib.io.files import refuse_overwriting, replacing
+from partlib.io.folders import absolute
 from partlib.io.pictures import ImageLike, read_comment, read_picture
 
 if TYPE_CHECKING:
@@ -131,20 +133,17 @@ def drawing_paths(images: Sequence[Path], folder: Path) -> list[Path]:
     JPEG and PNG keep their names, and the rest become PNG. Anything in the way is an error,
     unless it is an earlier drawing.
     """
-    homes = [Path(os.path.abspath(image)) for image in images]  # noqa: PTH100 (links keep their names)
-    root = os.path.commonpath([home.parent for home in homes])
-    if folder.resolve() == Path(root).resolve():
+    root = Path(os.path.commonpath([absolute(image).parent for image in images]))
+    if folder.resolve() == root.resolve():
         raise PartlibError(f"{folder}: drawings would overwrite the images; use another folder")
-    targets = [folder / home.relative_to(root) for home in homes]
-    taken: set[str] = set()
-    keeps_name = [target.suffix.lower() in (*_JPEG, ".png") for target in targets]
-    for index in sorted(range(len(targets)), key=lambda index: not keeps_name[index]):
-        original = targets[index]
-        target = original if keeps_name[index] else original.with_suffix(".png")
-        while str(target).casefold() in taken:  # some file systems ignore letter case
-            target = original = original.with_name(f"{original.name}.png")
-        taken.add(str(target).casefold())
-        targets[index] = target
+    places = [folder / absolute(image).relative_to(root) for image in images]
+    # Where `x.bmp` has a namesake, it is drawn as `x.bmp.png`. Some file systems ignore case.
+    namesakes = Counter(str(place.with_suffix("")).casefold() for place in places)
+    targets = []
+    for place in places:
+        kept = place.suffix if namesakes[str(place.with_suffix("")).casefold()] > 1 else ""
+        is_ready = place.suffix.lower() in (*_JPEG, ".png")
+        targets.append(place if is_ready else place.with_suffix(f"{kept}.png"))
     refuse_overwriting(targets, images)
     for parent in {parent for target in targets for parent in target.parents}:
         if os.path.lexists(parent) and not parent.is_dir():

@@ -4,32 +4,18 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
 from typing import Any
 
-import click
-
-PATH = click.Path(path_type=Path, readable=False)  # readers word their own errors
-
-label_option = click.option(
-    "--label", metavar="NAME", help="The class to use, if the labels have several."
-)
+from tqdm import tqdm
 
 _LOG_SECONDS = 5
 
 
 def say(message: str) -> None:
-    """Print one line. Control characters in a file's name are shown, not obeyed."""
+    """Print one line, above any bar. Control characters in a file's name are shown, not obeyed."""
     line = "".join(each if each.isprintable() else repr(each)[1:-1] for each in message)
-    if "tqdm" in sys.modules:
-        sys.modules["tqdm"].tqdm.write(line, file=sys.stderr)  # above any bar
-    else:
-        click.echo(line, err=True)
-
-
-def report(error: str) -> None:
-    """Print an error."""
-    say(f"Error: {error}")
+    tqdm.write(line, file=sys.stderr)
 
 
 def counted(count: int, noun: str) -> str:
@@ -42,48 +28,31 @@ def counted(count: int, noun: str) -> str:
 
 
 @contextmanager
-def compile_notice() -> Iterator[None]:
-    """Tell someone at a terminal why the first run after installing takes seconds longer."""
-    from numba.core import event
-
-    class Notice(event.Listener):
-        pending = sys.stderr.isatty()
-
-        def on_start(self, _: Any) -> None:
-            if self.pending:
-                self.pending = False
-                say("Compiling for this computer. This happens only once.")
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Notice()):
-        yield
-
-
-@contextmanager
-def progress_bar(total: float, **style: Any) -> Iterator[Callable[[str, float], None]]:
+def progress(total: float, hidden: bool = False, **style: Any) -> Iterator[Callable[..., None]]:
     """Yield a function that takes the step and how much is done.
 
-    A terminal gets a bar. A log gets a line for each new step, and one every few seconds.
+    A terminal gets a bar, and is told why the first run after installing takes seconds longer.
+    A log gets a line for each new step, and one every few seconds.
     """
-    if sys.stderr.isatty():
-        from tqdm import tqdm
+    from numba.core import event
 
-        with tqdm(total=total, leave=False, dynamic_ncols=True, **style) as bar:
+    is_terminal, say_once, logged = sys.stderr.isatty(), cache(say), set()
 
-            def move(step: str, done: float) -> None:
-                bar.set_description(step, refresh=not bar.desc.startswith(step))
-                bar.update(done - bar.n)
+    class CompileNotice(event.Listener):
+        def on_start(self, _: Any) -> None:
+            if is_terminal:
+                say_once("Compiling for this computer. This happens only once.")
 
-            yield move
-        return
-    last_step, last_time = "", 0.0
+        on_end = on_start
 
-    def log(step: str, done: float) -> None:
-        nonlocal last_step, last_time
-        if step != last_step or time.monotonic() - last_time > _LOG_SECONDS:
-            last_step, last_time = step, time.monotonic()
-            say(f"{step}: {done / total:.0%}")
+    def advance(step: str, done: float) -> None:
+        if (moment := (step, time.monotonic() // _LOG_SECONDS)) not in logged:
+            logged.add(moment)
+            bar.set_description(step)
+            if not is_terminal and not hidden:
+                say(f"{step}: {done / total:.0%}")
+        bar.update(done - bar.n)
 
-    yield log
+    bar = tqdm(total=total, leave=False, disable=hidden or not is_terminal, **style)
+    with bar, event.install_listener("numba:compile", CompileNotice()):
+        yield advance

@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from partlib.errors import PartlibError
-from partlib.io.uiuc import read_locations
+from partlib.io.formats import read_locations
 
 _COMMIT = "a7ec771f3b601c4e5a2e885e58efd31dbf37a1fe"
 ADDRESSES = (
@@ -48,43 +48,35 @@ def database_folder() -> Path:
     return _cached(pooch.os_cache("partlib") / "CarData", addresses)
 
 
-def images_digest(folder: Path) -> str:
-    """The SHA-256 of what `sha256sum` prints for the images, sorted by name."""
-    lines = (f"{sha256((folder / name).read_bytes()).hexdigest()}  {name}\n" for name in IMAGES)
-    return sha256("".join(lines).encode()).hexdigest()
+def digests(folder: Path) -> tuple[str, ...]:
+    """The SHA-256 of what `sha256sum` prints for the images, and that of the labels' values.
 
-
-def labels_digest(folder: Path) -> str:
-    """The SHA-256 of the labels' values, since copies differ in their line endings."""
-    values = [
+    Copies of the label files differ in their line endings.
+    """
+    images = (f"{sha256((folder / name).read_bytes()).hexdigest()}  {name}\n" for name in IMAGES)
+    labels = [
         (name, number, boxes[:, :3].round().astype(int).tolist())
         for name in LABELS
         for number, boxes in read_locations(folder / name).items()
     ]
-    return sha256(repr(values).encode()).hexdigest()
+    return tuple(sha256(text.encode()).hexdigest() for text in ("".join(images), repr(labels)))
 
 
 def _fault(folder: Path) -> str | None:
     """What keeps a folder from being the database, if anything. Other files do not matter."""
     try:
-        if missing := [name for name in IMAGES + LABELS if not (folder / name).is_file()]:
-            return f"it lacks {missing[0]}"
-        if images_digest(folder) != IMAGES_DIGEST:
-            return "an image differs from the published one"
-        if labels_digest(folder) != LABELS_DIGEST:
-            return f"{' or '.join(LABELS)} differs from the published one"
+        is_whole = digests(folder) == (IMAGES_DIGEST, LABELS_DIGEST)
     except (OSError, ValueError) as error:
         return f"a file cannot be read: {error}"
-    return None
+    return None if is_whole else "its images or labels differ from the published ones"
 
 
 @cache
 def _supplied(folder: Path) -> Path:
     found = folder / "CarData" if os.access(folder / "CarData", os.F_OK) else folder
     if fault := _fault(found):
-        raise DatabaseUnavailableError(
-            f"{folder} is not the UIUC car database: {fault}. {_REMEDY}, or unset it to download."
-        )
+        problem = f"{folder} is not the UIUC car database: {fault}"
+        raise DatabaseUnavailableError(f"{problem}. {_REMEDY}, or unset it to download.")
     return found
 
 
@@ -99,9 +91,8 @@ def _cached(folder: Path, addresses: tuple[str, ...]) -> Path:
                 if _fault(folder):  # another process may have fetched it while this one waited
                     _fetch(folder, addresses)
     except OSError as error:
-        raise DatabaseUnavailableError(
-            f"{folder}: cannot keep the UIUC car database: {error.strerror or error}. {_REMEDY}."
-        ) from error
+        problem = f"{folder}: cannot keep the UIUC car database: {error.strerror or error}"
+        raise DatabaseUnavailableError(f"{problem}. {_REMEDY}.") from error
     return folder
 
 
@@ -132,11 +123,9 @@ def _download(address: str, folder: Path) -> str | None:
     try:
         pooch.HTTPDownloader(progressbar=True, chunk_size=2**14, timeout=20)(address, archive, None)
         _unpack(archive, folder)
-    except requests.exceptions.SSLError:
-        return "no secure connection could be made"
     except (requests.ConnectionError, requests.Timeout):
-        return "the server does not answer"
-    except (requests.exceptions.ChunkedEncodingError, tarfile.TarError, EOFError, zlib.error):
+        return "the server does not answer, or not securely"
+    except (tarfile.TarError, EOFError, zlib.error):
         return "what it sent is not a whole .tar.gz archive"
     except (OSError, ValueError) as error:  # the rest of requests' errors are among these
         return str(error).partition(" for url")[0]

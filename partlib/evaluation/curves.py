@@ -76,18 +76,10 @@ class Curve(Counts):
         return float(envelope[self.recall.searchsorted(np.linspace(0, 1, 101))].mean())
 
     @property
-    def lower_bounds(self) -> list[str]:
-        """The measures that could be higher, if a threshold has kept weak detections out.
+    def may_be_cut(self) -> bool:
+        """Whether a threshold may have kept weak detections out, and so lowered the measures.
 
-        It is empty if every object was found, or if some detection scores 0.01 or less.
+        It has not if every object was found, or if some detection scores 0.01 or less.
         """
-        correct, false = self.correct.max(initial=0), self.false.max(initial=0)
-        if correct == self.objects or self.thresholds.min(initial=1) <= _WEAK_SCORE:
-            return []
-        at_best = Counts(self.objects, self.objects, false)  # if all the missed ones came next
-        could_rise = {
-            "average_precision": True,
-            "equal_error_recall": correct + false < self.objects,
-            "best_f_measure": at_best.f_measure > self.best_f_measure,
-        }
-        return [name for name, could in could_rise.items() if could]
+        is_complete = self.correct.max(initial=0) == self.objects
+        return not is_complete and bool(self.thresholds.min(initial=1) > _WEAK_SCORE)

@@ -1,6 +1,6 @@
 """Files: pictures, labels and detections.
 
-Each format's module reads its files into a `listing.Listing`, and writes detections if it can hold
-them. `sources` tells the format and the splits of a file or folder. `labels` chooses classes from
-a listing, and `found` pairs a listing of detections with one of labels.
+`formats` and `table` read one file into a `listing.Listing`, and write detections. `sources` knows
+how data sets are laid out: their splits, their label files and their images. `labels` chooses
+classes from a listing, and `found` pairs a listing of detections with one of labels.
 """

@@ -1,8 +1,10 @@
-"""Finding the images in a folder."""
+"""Finding files in folders."""
 
 import os
 import re
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NoReturn
 
@@ -23,17 +25,15 @@ IMAGE_SUFFIXES = UNREADABLE_SUFFIXES.union(
 
 def files_under(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
     """The files with these suffixes at any depth, hidden ones apart, with 2 sorted before 10."""
-    files: list[Path] = []
-    visited = set()
+    files, visited = list[Path](), set()
     for parent, children, names in os.walk(folder, onerror=_refuse, followlinks=True):
         if (real := os.path.realpath(parent)) in visited:  # a link back up
             children.clear()
             continue
         visited.add(real)
         children[:] = _visible(children)
-        paths = (Path(parent, name) for name in _visible(names))
-        files.extend(path for path in paths if path.suffix.lower() in suffixes)
-    return files
+        files += (Path(parent, name) for name in _visible(names))
+    return [file for file in files if file.suffix.lower() in suffixes]
 
 
 def images_under(folder: Path) -> list[Path]:
@@ -49,19 +49,67 @@ def child_named(folder: Path, *names: str) -> Path | None:
     return next((children[name] for name in names if name in children), None)
 
 
-def crop_folders(folder: Path) -> tuple[Path, Path] | None:
-    """The subfolders of positive and of negative crops, if the folder has both."""
-    positives = child_named(folder, "positives", "positive", "pos")
-    negatives = child_named(folder, "negatives", "negative", "neg")
-    return (positives, negatives) if positives and negatives else None
+class ImageFinder:
+    """Looks for images by name or stem, in any letter case. It lists each folder once."""
+
+    def __init__(self) -> None:
+        self._names_in = cache(_names_in)
+
+    def find(self, names: Iterable[str], folders: Sequence[Path]) -> Path | None:
+        """The first of the names that is in one of the folders."""
+        for path in (folder / name for name in names for folder in folders):
+            known = self._names_in(path.parent)
+            if name := known.get(path.name) or known.get(fold(path.name)):
+                return path.parent / name
+        return None
+
+
+def _names_in(folder: Path) -> dict[str, str]:
+    """The file that each name or stem stands for. A JPEG wins over the raw file beside it."""
+    files = next(os.walk(folder), (folder, [], []))[2]  # none, if it is missing or unreadable
+    names = sorted(files, key=lambda name: (is_unreadable(name), name), reverse=True)
+    exact = {stem(name): name for name in names} | {name: name for name in names}
+    return {fold(key): name for key, name in exact.items()} | exact
+
+
+def is_unreadable(path: str | os.PathLike[str]) -> bool:
+    """Whether its suffix is that of a picture which cannot be decoded."""
+    return Path(path).suffix.lower() in UNREADABLE_SUFFIXES
+
+
+def stem(name: str) -> str:
+    """A file's name without its suffix, if that is an image's."""
+    start, dot, suffix = name.rpartition(".")
+    return start if dot + suffix.lower() in IMAGE_SUFFIXES else name
+
+
+@lru_cache(maxsize=4096)
+def fold(name: str) -> str:
+    """What all spellings of a name have in common. macOS decomposes accents."""
+    return unicodedata.normalize("NFKC", name.strip()).casefold()
+
+
+def absolute(path: Path) -> Path:
+    """Links are not followed: `images` may be one, with `labels` beside it."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """How a file in `folder` names `path`. An absolute path stays so."""
+    return (path if path.is_absolute() or folder == Path() else relative(path, folder)).as_posix()
+
+
+def relative(path: Path, folder: Path) -> Path:
+    """The way from a folder to a file, or the file's whole path if it is on another drive."""
+    real, start = path.parent.resolve() / path.name, folder.resolve()
+    return Path(os.path.relpath(real, start)) if real.drive == start.drive else real
 
 
 def _visible(names: list[str]) -> list[str]:
-    return sorted((name for name in names if not name.startswith(".")), key=_natural_order)
+    def natural_order(name: str) -> tuple[str, str]:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
-
-def _natural_order(name: str) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
+    return sorted((name for name in names if not name.startswith(".")), key=natural_order)
 
 
 def _refuse(error: OSError) -> NoReturn:

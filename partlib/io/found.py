@@ -4,17 +4,17 @@ import filecmp
 import os
 import unicodedata
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from partlib.boxes import Detections
 from partlib.errors import PartlibError
 from partlib.io.files import StrPath
-from partlib.io.json_formats import id_key
-from partlib.io.labels import Labels, boxes_of, in_unit_square, only_class, quoted
-from partlib.io.listing import SPLITS, Listing, Mark, fold, stem
-from partlib.io.sources import read_listing, read_truth, splits_of
+from partlib.io.folders import fold, stem
+from partlib.io.formats import id_key, read_file
+from partlib.io.labels import Labels, boxes_of, only_class, quoted
+from partlib.io.listing import Listing, Mark
+from partlib.io.sources import SPLITS, read_truth, splits_of
 
 
 def read_detections(path: StrPath, truth: Labels) -> list[Detections]:
@@ -35,69 +35,51 @@ def read_detections(path: StrPath, truth: Labels) -> list[Detections]:
     """
     if not isinstance(truth, Labels) or not isinstance(path, str | os.PathLike):
         raise PartlibError("read_detections takes a file's path, and then what read_labels gives")
-    found = without_other_splits(read_found(Path(path)), truth.listing)
-    return pair(found, [truth])[0]
-
-
-def read_found(path: Path) -> Listing:
-    """A file of detections, without the images in which it lists none."""
-    found = read_listing(path, scored=True)
-    return replace(
-        found, records={name: each for name, each in found.records.items() if each.marks}
-    )
+    return pair(read_file(Path(path), scored=True), [truth])[0]
 
 
 def pair(found: Listing, classes: list[Labels]) -> list[list[Detections]]:
-    """For each class, the detections in each image."""
+    """For each class, the detections in each image. Those in other splits are left out."""
     truth = classes[0].listing
-    if any(truth.marks) and any(found.marks) and in_unit_square(found) != in_unit_square(truth):
-        shares = found if in_unit_square(found) else truth
+    if truth.marks and found.marks and found.in_unit_square != truth.in_unit_square:
+        shares = found if found.in_unit_square else truth
         raise PartlibError(f"{shares}: boxes must be in pixels, but all lie in 0..1")
-    owners = _owners(found, classes)
-    marks: list[dict[int, list[Mark]]] = [defaultdict(list) for _ in classes]
-    index, claims = _Index(truth), dict[int, tuple[str, str]]()
-    for name, record in found.records.items():
-        image, path = index.find(name, found)
-        first_name, first_path = claims.setdefault(image, (name, path))
-        if first_path != path:
-            both = f"{record.marks[0].place}: both {first_name} and {name}"
-            raise PartlibError(f"{both} would pair with {index.paths[image].name} of {truth}")
-        for mark in record.marks:
-            if mark.label in owners:
-                marks[owners[mark.label]][image].append(mark)
-    nothing, images = Detections.empty(), range(len(truth.records))
-    return [[_detections(each[i]) if i in each else nothing for i in images] for each in marks]
+    images, failures = _true_images(found, truth)
+    if images and failures and truth.split:
+        for other in _readable_splits(truth.source)[0]:
+            elsewhere, _ = _true_images(found, other)
+            failures = {name: error for name, error in failures.items() if name not in elsewhere}
+    if failures:
+        raise PartlibError(next(iter(failures.values())))
+    found = replace(found, marks=[mark for mark in found.marks if mark.image in images])
+    owners, marks = _owners(found, classes), defaultdict(list)
+    for mark in found.marks:
+        marks[owners.get(mark.label), images[mark.image]].append(mark)
+    made, nothing = {key: _detections(each) for key, each in marks.items()}, Detections.empty()
+    return [[made.get((each, image), nothing) for image in truth.images] for each in classes]
 
 
 def _detections(marks: list[Mark]) -> Detections:
-    return Detections(boxes_of(marks), [1.0 if m.score is None else m.score for m in marks])  # type: ignore[arg-type]
+    return Detections(boxes_of(marks), [1.0 if m.score is None else m.score for m in marks])
 
 
-def _owners(found: Listing, classes: list[Labels]) -> dict[str, int]:
+def _owners(found: Listing, classes: list[Labels]) -> dict[str, Labels]:
     """Which of `classes` each label in `found` belongs to. Those of other classes are left out."""
     truth, places = classes[0].listing, {mark.label: mark.place for mark in found.marks}
     known = {fold(name) for name in {*truth.class_names.values(), *(m.label for m in truth.marks)}}
-    owner = {
-        fold(n): index for index, each in enumerate(classes) for n in (*each.classes, each.label)
-    }
-    if not any(known):  # the truth has no classes to tell apart
-        if len(set(map(fold, places))) > 1:
-            raise PartlibError(
-                f"{found}: has the classes {quoted(places)}, and {truth} has none; keep one"
-            )
-        return dict.fromkeys(places, 0)
+    # COCO results must have a number, even where the truth has none that they could have used.
+    is_unnumbered = found.is_results and not truth.class_names and len(known) == 1
+    if len(set(map(fold, places))) == 1 and (is_unnumbered or not any(known)):
+        return dict.fromkeys(places, classes[0])
+    owner = {fold(name): each for each in classes for name in (*each.classes, each.label)}
     names = {label: _true_name(label, found, truth, known) for label in places}
-    if found.is_results and not truth.class_names and len(places) == len(known) == 1:
-        return dict.fromkeys(places, 0)  # the truth has no number that it could have used
     is_narrowed = classes[0].is_chosen and any(name in owner for name in names.values())
     for label, name in names.items():
         if not name:
-            owner[""] = classes.index(only_class(classes))
+            owner[""] = only_class(classes)
         elif name not in known | owner.keys() and (label.isdigit() or not is_narrowed):
-            raise PartlibError(
-                f"{places[label]}: {truth} has no class {label!r}, only {quoted(known)}; "
-                "rename the detections' classes, leave them out, or choose one with --label"
-            )
+            problem = f"{truth} has no class {label!r}; its classes are {quoted(known)}"
+            raise PartlibError(f"{places[label]}: {problem}. Rename it, or choose with --label")
     return {label: owner[name] for label, name in names.items() if name in owner}
 
 
@@ -113,30 +95,18 @@ def truth_for(found: Listing, path: Path) -> Listing:
     """The labels at `path` or, if it has splits, the smallest that holds the detections' images."""
     if len(names := list(splits_of(path))) < 2:
         return read_truth(path, names[0] if names else None)
-    truths, failures = _readable_splits(path)
-    held = [(truth, _Index(truth).held(found)) for truth in truths]
-    held = [(truth, paths) for truth, paths in held if paths.keys() == found.records.keys()]
-    # Bare names or ids may stand for other pictures in each split.
-    if found.records and held and all(paths == held[0][1] for _, paths in held):
-        # Of two that list the same images, val is named and not train.
-        return min((truth for truth, _ in reversed(held)), key=lambda truth: len(truth.records))
-    cause = "several splits could hold" if held else "no one split holds"
+    truths, unreadable = _readable_splits(path)
+    holding, pairings = [], set()
+    for truth in reversed(truths):  # of two that list the same images, val is named and not train
+        images, failures = _true_images(found, truth)
+        if not failures:
+            holding.append(truth)
+            pairings.add(tuple(map(os.path.realpath, images.values())))
+    if found.marks and len(pairings) == 1:  # bare names or ids may be other pictures in each split
+        return min(holding, key=lambda truth: len(truth.images))
+    cause = "several splits could hold" if holding else "no one split holds"
     problem = f"{path}: {cause} the images of {found}; choose one with --split: {', '.join(names)}"
-    raise PartlibError("; ".join([problem, *failures[:1]]))
-
-
-def without_other_splits(found: Listing, truth: Listing) -> Listing:
-    """Detections over a whole data set, cut down to the split that is judged."""
-    held = _Index(truth).held(found) if truth.split else {}
-    if len(held) in (0, len(found.records)):
-        return found
-    others = {
-        name for each in _readable_splits(truth.source)[0] for name in _Index(each).held(found)
-    }
-    kept = {
-        name: each for name, each in found.records.items() if name in held or name not in others
-    }
-    return replace(found, records=kept)
+    raise PartlibError("; ".join([problem, *unreadable[:1]]))
 
 
 def _readable_splits(path: Path) -> tuple[list[Listing], list[str]]:
@@ -150,66 +120,62 @@ def _readable_splits(path: Path) -> tuple[list[Listing], list[str]]:
     return truths, failures
 
 
-class _Index:
-    """The truth's images, by path, by id and by name."""
+def _true_images(found: Listing, truth: Listing) -> tuple[dict[str, str], dict[str, str]]:
+    """The true image that each name in `found` stands for, and why the other names have none."""
+    by_id = {id_key(key): image for key, image in truth.image_ids.items()}
+    by_path, by_stem = {os.path.realpath(image): image for image in truth.images}, defaultdict(list)
+    for image in truth.images:
+        by_stem[_stem_key(image)].append(image)
 
-    def __init__(self, truth: Listing) -> None:
-        self.truth, self.paths = truth, [Path(name) for name in truth.records]
-        self.by_path = {os.path.realpath(path): index for index, path in enumerate(self.paths)}
-        records = enumerate(truth.records.values())
-        self.by_id = {id_key(each): index for index, record in records for each in record.ids}
-        self.by_stem: dict[str, list[int]] = defaultdict(list)
-        for index, path in enumerate(self.paths):
-            self.by_stem[_stem_key(path)].append(index)
-
-    def held(self, found: Listing) -> dict[str, str]:
-        """The true image's path for each name that pairs with one."""
-        paths = {}
-        for name in found.records:
-            with suppress(PartlibError):
-                paths[name] = os.path.realpath(self.paths[self.find(name, found)[0]])
-        return paths
-
-    def find(self, name: str, found: Listing) -> tuple[int, str]:
-        """The true image that a name stands for, and the path that the name was taken to be."""
-        record, written = found.records[name], PurePath(name)
-        failure = f"{record.marks[0].place}: cannot pair {name}: {self.truth} has"
-        if found.is_results and record.ids and self.by_id:
-            if name not in self.by_id:
-                raise PartlibError(f"{failure} no image with that id")
-            return self.by_id[name], ""
+    def find(name: str) -> tuple[str, str]:
+        """The true image, and the path that the name was taken to be."""
+        if by_id and found.is_results and name in found.image_ids:
+            if name not in by_id:
+                raise PartlibError("no image with that id")
+            return by_id[name], name
         # A file that the shell redirected names images from where the command ran.
         paths = [os.path.realpath(folder / name) for folder in (found.source.parent, Path())]
-        existing = [path for path in paths if os.path.isfile(path)]  # noqa: PTH113
+        existing = list(filter(os.path.isfile, paths))
         for path in existing or paths:
-            if path in self.by_path:
-                return self.by_path[path], path
-        named = [i for i in self.by_stem[_stem_key(written)] if _same_name(written, self.paths[i])]
-        same = [i for i in named if _may_be_one_picture(written, existing, self.paths[i])]
+            if path in by_path:
+                return by_path[path], path
+        named = [image for image in by_stem[_stem_key(name)] if _same_name(name, image)]
+        same = [image for image in named if _may_be_one_picture(name, existing, image)]
         if len(same) == 1:
             return same[0], paths[0]
         if named and not same:
-            raise PartlibError(f"{failure} {self.paths[named[0]]}, which is another picture")
-        problem = f"{len(same)} images of that name" if same else "no such image"
-        raise PartlibError(f"{failure} {problem}")
+            raise PartlibError(f"{named[0]}, which is another picture")
+        raise PartlibError(f"{len(same)} images of that name" if same else "no such image")
+
+    images, failures, claims = {}, {}, dict[str, str]()
+    for name, place in {mark.image: mark.place for mark in found.marks}.items():
+        try:
+            image, path = find(name)
+            if claims.setdefault(image, path) != path:
+                raise PartlibError(f"only {image} for both it and {claims[image]}")
+            images[name] = image
+        except PartlibError as error:
+            failures[name] = f"{place}: cannot pair {name}: {truth} has {error}"
+    return images, failures
 
 
-def _stem_key(path: PurePath) -> str:
-    return unicodedata.normalize("NFC", stem(path.name)).lstrip("0")  # COCO's 42 is 000042.jpg
+def _stem_key(name: str) -> str:
+    """COCO's 42 is 000042.jpg."""
+    return unicodedata.normalize("NFC", stem(Path(name).name)).lstrip("0")
 
 
-def _same_name(written: PurePath, true: Path) -> bool:
+def _same_name(written: str, true: str) -> bool:
     """UIUC files and COCO results name an image without its suffix."""
-    bare = any(stem(path.name) == path.name for path in (written, true))
-    return bare or fold(written.name) == fold(true.name)
+    is_bare = stem(written) == written or stem(true) == true
+    return is_bare or fold(Path(written).name) == fold(Path(true).name)
 
 
-def _may_be_one_picture(written: PurePath, existing: list[str], true: Path) -> bool:
+def _may_be_one_picture(written: str, existing: list[str], true: str) -> bool:
     """Two files are compared. Failing that, `train/1.jpg` is still not `test/1.jpg`."""
     if existing and os.path.isfile(true):  # noqa: PTH113
         return any(filecmp.cmp(path, true, shallow=False) for path in existing)
     ours, theirs = (
-        {SPLITS[part.lower()] for part in path.parts[-3:-1] if part.lower() in SPLITS}
-        for path in (written, true)
+        {SPLITS[part] for part in Path(name.lower()).parts[-3:-1] if part in SPLITS}
+        for name in (written, true)
     )
     return not (ours and theirs) or bool(ours & theirs)

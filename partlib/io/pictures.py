@@ -15,7 +15,7 @@ from partlib.arrays import Gray, Shape
 from partlib.errors import PartlibError
 from partlib.images import MAX_PIXELS, to_gray, to_picture
 from partlib.io.files import StrPath
-from partlib.io.folders import FORMAT_NAMES, UNREADABLE_SUFFIXES
+from partlib.io.folders import FORMAT_NAMES, is_unreadable
 
 ImageLike = StrPath | Image.Image | ArrayLike
 
@@ -86,8 +86,7 @@ def _opened(path: StrPath) -> Iterator[Header]:
     try:
         with Path(path).open("rb") as file:
             # A camera's raw file may be a TIFF too, but its first page is only a thumbnail.
-            is_raw = Path(path).suffix.lower() in UNREADABLE_SUFFIXES
-            if file.peek(4).startswith(_TIFF_SIGNATURES) and not is_raw:
+            if file.peek(4).startswith(_TIFF_SIGNATURES) and not is_unreadable(path):
                 from tifffile import TiffFile
 
                 header: Header = TiffFile(file).pages.first

@@ -15,7 +15,7 @@ from PIL import Image
 
 import partlib
 from partlib.batch import PROCESSES_FROM
-from partlib.io.files import Results
+from partlib.io.files import write_results
 
 HEADER = "image,x0,y0,x1,y1,score\n"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
@@ -90,7 +90,6 @@ def test_a_broken_image_is_reported_and_the_rest_finished(detect):
     ("arguments", "cause"),
     [
         (["gone.jpg"], "gone.jpg"),
-        (["test.csv"], "test.csv"),
         (["empty"], "empty: no JPEG"),
         (["test", "--model", "gone.npz"], "gone.npz"),
         (["test", "--model", "test.csv"], "test.csv"),
@@ -174,11 +173,12 @@ def test_a_second_run_with_the_same_output_is_refused(detect, exists):
     before = set(Path().iterdir())
     if exists:
         Path("found.csv").write_text("older")
-    with Results(Path("found.csv"), []) as first:
-        first.write("first\n")
+
+    def pieces():
+        yield "first\n"
         assert "another run" in detect("test", "--output", "test/../found.csv", status=1).stderr
-        first.write("last\n")
-        first.succeed()
+
+    write_results(Path("found.csv"), pieces(), "last\n", [])
     assert Path("found.csv").read_text() == "first\nlast\n"
     assert set(Path().iterdir()) - before == {Path("found.csv")}
 
@@ -307,7 +307,7 @@ def test_a_closed_pipe_ends_it_quietly(start):
         (["--help"], {"numpy", "PIL", "numba"}),
         (
             ["detect", "street.jpg"],
-            {"sklearn", "pandas", "matplotlib", "joblib", "tqdm", "tifffile"},
+            {"sklearn", "pandas", "matplotlib", "joblib", "tifffile"},
         ),
     ],
 )

@@ -95,7 +95,7 @@ def test_every_format_scores_alike_on_the_database(
 
 def test_a_curve_that_may_be_cut_short_is_marked_everywhere(evaluate):
     result = evaluate("truth.csv", "found.csv", "--json", "--plot", "curve.svg")
-    assert json.loads(result.stdout)["lower_bounds"] == ["average_precision", "best_f_measure"]
+    assert "average_precision" in json.loads(result.stdout)["lower_bounds"]
     assert "--threshold 0" in result.stderr
     assert "Average precision at least" in Path("curve.svg").read_text()
     whole = evaluate("truth.csv", "-", input=FOUND + "b.png,50,50,60,60,0.001").output

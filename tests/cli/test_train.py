@@ -50,7 +50,7 @@ def test_the_database(partlib_command, database):
         (["gone.csv"], "gone.csv"),
         (["photos"], "no Pascal VOC or YOLO"),
         (["labels.csv", "--label", "car"], "'sign'"),
-        (["labels.csv", "--label", "car", "--label", "sign"], "no class 'car'"),
+        (["labels.csv", "--label", "car", "--label", "sign"], "no boxes of the class 'car'"),
         (["labels.csv", "--split", "train"], "declares no splits"),
         (["test.csv"], "3.jpg is missing"),
         (["crops"], "broken.png"),

@@ -98,8 +98,9 @@ def made_up(tmp_path, monkeypatch):
     for name, content in FILES.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    monkeypatch.setattr(download, "IMAGES_DIGEST", download.images_digest(folder))
-    monkeypatch.setattr(download, "LABELS_DIGEST", download.labels_digest(folder))
+    images, labels = download.digests(folder)
+    monkeypatch.setattr(download, "IMAGES_DIGEST", images)
+    monkeypatch.setattr(download, "LABELS_DIGEST", labels)
     return folder
 
 
@@ -128,12 +129,12 @@ FAILURES = {
     "does not answer": reply(b"", status=None),
     "404": reply(b"Not here", status=404),
     "not a whole .tar.gz": reply(b"<html>We have moved</html>"),
-    "what it sent": reply(GOOD[:5000], length=len(GOOD)),
+    "Connection broken": reply(GOOD[:5000], length=len(GOOD)),
     "not a whole": reply(GOOD[:5000]),
-    "an image differs": reply(archive_of(FILES | {"TestImages/test-7.pgm": b"other"})),
-    "Scale.txt differs": reply(archive_of(FILES | {"trueLocations.txt": b"0: (48,27)"})),
+    "its images": reply(archive_of(FILES | {"TestImages/test-7.pgm": b"other"})),
+    "labels differ": reply(archive_of(FILES | {"trueLocations.txt": b"0: (48,27)"})),
     "cannot be read": reply(archive_of(FILES | {"trueLocations.txt": b"<html>"})),
-    "lacks TestImages/test-0.pgm": reply(archive_of(dict(list(FILES.items())[1:]))),
+    "No such file.*test-0.pgm": reply(archive_of(dict(list(FILES.items())[1:]))),
 }
 
 
@@ -198,9 +199,12 @@ def test_supplied_folder(made_up, tmp_path, monkeypatch, named):
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (shutil.rmtree, "it lacks"),
-        (lambda folder: shutil.rmtree(folder / "TestImages"), "lacks TestImages/test-0.pgm"),
-        (lambda folder: (folder / "TrainImages/pos-1.pgm").write_bytes(b""), "image differs"),
+        (shutil.rmtree, "No such file"),
+        (lambda folder: shutil.rmtree(folder / "TestImages"), "No such file.*test-0.pgm"),
+        (
+            lambda folder: (folder / "TrainImages/pos-1.pgm").write_bytes(b""),
+            "differ from the published",
+        ),
     ],
 )
 def test_wrong_supplied_folder_is_named_and_not_replaced(

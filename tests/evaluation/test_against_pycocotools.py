@@ -8,13 +8,13 @@ from pycocotools.cocoeval import COCOeval
 
 from partlib import Detections, evaluate, read_detections, read_labels
 from partlib.evaluation import Overlap
-from partlib.io.json_formats import CocoWriter
+from partlib.io.formats import coco_pieces
 
 
 def write_made_up_set(rng, truth_path, found_path):
     """Crowded images, some with no objects or no detections, and some with crowd regions."""
     images = [Path(f"{number}.png") for number in range(1, 41)]
-    writer, annotations, text = CocoWriter(Path(), images), [], ""
+    annotations, results = [], []
     for number, image in enumerate(images, 1):
         count = rng.integers(0, 6)
         true = np.hstack([rng.uniform(0, 80, (count, 2)), rng.uniform(30, 70, (count, 2))])
@@ -25,11 +25,11 @@ def write_made_up_set(rng, truth_path, found_path):
         near = true.repeat(rng.integers(0, 3, count), axis=0)
         boxes = np.vstack([rng.normal(near, 4), rng.uniform(20, 120, (rng.integers(0, 3), 4))])
         boxes[:, 2:] += boxes[:, :2]
-        text += writer.image(image, Detections(boxes, rng.random(len(boxes))))
+        results.append((image, Detections(boxes, rng.random(len(boxes)))))
     listed = [{"id": number, "file_name": image.name} for number, image in enumerate(images, 1)]
     data_set = {"info": {}, "images": listed, "annotations": annotations}
     truth_path.write_text(json.dumps({**data_set, "categories": [{"id": 1, "name": "thing"}]}))
-    found_path.write_text(writer.header + text + writer.footer)
+    found_path.write_text("".join(coco_pieces(results, images, Path(), "", None)) + "]")
 
 
 @pytest.mark.parametrize("least", [0.3, 0.5, 0.75])

@@ -146,12 +146,12 @@ def test_slips_are_explained(slip):
 
 
 @given(image_sets, st.sampled_from([0.5, 0.7, 1.0]))
-def test_a_threshold_lowers_only_the_measures_that_are_marked(images, threshold):
+def test_a_threshold_lowers_the_measures_only_of_a_curve_that_is_marked(images, threshold):
     whole = judge(images).curve()
     cut = judge(
         [(truth, [f for f in found if f[1] >= threshold]) for truth, found in images]
     ).curve()
     for name in ("average_precision", "equal_error_recall", "best_f_measure"):
         assert getattr(cut, name) <= getattr(whole, name) + 1e-12
-        if name not in cut.lower_bounds:
+        if not cut.may_be_cut:
             assert getattr(cut, name) == pytest.approx(getattr(whole, name))

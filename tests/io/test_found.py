@@ -10,9 +10,8 @@ import pytest
 
 from partlib import Detections, PartlibError, evaluate, read_detections, read_labels
 from partlib.evaluation import Ellipse, Ellipsoid
-from partlib.io.json_formats import CocoWriter
-from partlib.io.table import CsvWriter
-from partlib.io.uiuc import UiucWriter
+from partlib.io.formats import coco_pieces, uiuc_pieces
+from partlib.io.table import csv_pieces
 
 ONE = Detections([[1, 2, 3, 4]], [0.5])
 
@@ -23,9 +22,22 @@ def _elsewhere(tmp_path, monkeypatch):
     Path("out").mkdir()
 
 
-def write(path, writer, images, found):
-    pieces = [writer.image(Path(image), each) for image, each in zip(images, found, strict=True)]
-    Path(path).write_text(writer.header + "".join(pieces) + writer.footer, encoding="utf-8")
+def as_csv(images, found, folder="."):
+    return "".join(csv_pieces(zip(map(Path, images), found, strict=True), Path(folder)))
+
+
+def as_coco(images, found, label="", truth=None):
+    images = list(map(Path, images))
+    return "".join(coco_pieces(zip(images, found, strict=True), images, Path(), label, truth)) + "]"
+
+
+def as_uiuc(images, found, single_scale):
+    images = list(map(Path, images))
+    return "".join(uiuc_pieces(zip(images, found, strict=True), images, single_scale))
+
+
+def write(path, text):
+    Path(path).write_text(text, encoding="utf-8")
     return path
 
 
@@ -36,7 +48,7 @@ def truth_of(*names):
 
 
 def counts(truth, *names, path="found.csv"):
-    write(path, CsvWriter(Path()), names, [ONE] * len(names))
+    write(path, as_csv(names, [ONE] * len(names)) or "image,x0,y0,x1,y1,score")
     return [len(each) for each in read_detections(path, truth)]
 
 
@@ -54,24 +66,25 @@ def test_every_format_gives_the_same_verdicts(single_scale):
     criterion = Ellipse() if single_scale else Ellipsoid()
     expected = evaluate(truth.boxes, found, criterion)
     assert 100 < expected.at().correct < 300
-    for writer in CsvWriter(Path()), CocoWriter(Path(), images), UiucWriter(images, single_scale):
-        again = read_detections(write("found", writer, images, found), truth)
+    unscored = as_uiuc(images, found, single_scale)
+    for text in as_csv(images, found), as_coco(images, found), unscored:
+        again = read_detections(write("found", text), truth)
         result = evaluate(truth.boxes, again, criterion)
         assert [m.tolist() for m in result.matches] == [m.tolist() for m in expected.matches]
-        if not isinstance(writer, UiucWriter):
+        if text != unscored:
             np.testing.assert_array_equal(result.scores, expected.scores)
 
 
 def test_uiuc_keeps_the_centre_of_a_box_of_another_shape():
     found, image = Detections([[100, 100, 160, 200]], [1]), Path("test-3.png")
-    assert UiucWriter([image], True).image(image, found) == "3: (130,80)\n"
-    assert UiucWriter([image], False).image(image, found) == "3: (138,100,60)\n"
+    assert as_uiuc([image], [found], True) == "3: (130,80)\n"
+    assert as_uiuc([image], [found], False) == "3: (138,100,60)\n"
 
 
 @pytest.mark.parametrize("names", [["street.png"], ["a/test-1.png", "b/test-1.png"]])
 def test_uiuc_refuses_names_that_it_cannot_hold(names):
     with pytest.raises(PartlibError, match=r"png: the uiuc format"):
-        UiucWriter([Path(name) for name in names], True)
+        as_uiuc(names, [ONE] * len(names), True)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +102,7 @@ def test_paths_pair_from_the_file_or_from_the_working_directory():
     truth = truth_of("a/x.png", "b/x.png")
     assert counts(truth, "b/x.png", path="out/redirected.csv") == [0, 1]
     assert counts(truth, Path("a/x.png").resolve(), "b/../a/x.png") == [2, 0]
-    write("out/found.csv", CsvWriter(Path("out")), ["b/x.png"], [ONE])
+    write("out/found.csv", as_csv(["b/x.png"], [ONE], "out"))
     assert "\n../b/x.png," in Path("out/found.csv").read_text()
     assert [len(each) for each in read_detections("out/found.csv", truth)] == [0, 1]
 
@@ -127,8 +140,7 @@ def test_results_of_other_tools_pair_by_number_and_class():
 
 def test_coco_ids_never_collide():
     for names, ids in [(["007.png", "a.png"], [7, "a"]), (["a/1.png", "b/1.png"], None)]:
-        writer = CocoWriter(Path(), [Path(name) for name in names])
-        results = json.loads(Path(write("f.json", writer, names, [ONE, ONE])).read_text())
+        results = json.loads(as_coco(names, [ONE, ONE]))
         assert [each["image_id"] for each in results] == (ids or names)
 
 
@@ -161,17 +173,16 @@ def test_the_ids_in_results_are_the_truths():
 
 @pytest.mark.parametrize(("model", "expected"), [("", [0.5]), ("dog", [0.5]), ("cat", [])])
 def test_our_results_without_a_truth_do_not_claim_its_first_category(model, expected):
-    path = write("found", CocoWriter(Path(), [Path("9.png")], model), ["9.png"], [ONE])
+    path = write("found", as_coco(["9.png"], [ONE], model))
     assert read_detections(path, pets("dog"))[0].scores.tolist() == expected
 
 
 def test_our_results_take_the_category_of_the_models_name():
     images, truth = [Path("9.png")], pets("dog").listing
-    path = write("found", CocoWriter(Path(), images, "Dog", truth), images, [ONE])
-    (result,) = json.loads(Path(path).read_text())
+    (result,) = json.loads(as_coco(images, [ONE], "Dog", truth))
     assert (result["image_id"], result["category_id"]) == (5, 2)
     with pytest.raises(PartlibError, match=r"'bird' is none of the categories.*--label"):
-        CocoWriter(Path(), images, "bird", truth)
+        as_coco(images, [ONE], "bird", truth)
 
 
 @pytest.mark.parametrize(

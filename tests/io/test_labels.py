@@ -115,7 +115,7 @@ def test_csv(text):
         (CSV.replace("50", '"1,050"'), "line 2.*thousands"),
         (CSV.replace("30.5", "30,5"), "line 3: more than 6 columns"),
         (CSV.replace("60", "5"), "line 2.*no area"),
-        (CSV.replace("images/a.png", "", 1), "line 2.*name is missing"),
+        (CSV.replace("images/a.png", "", 1), "line 2.*not an image's name"),
         (CSV + "Total,5,20,80,100,\n", "line 5.*not an image's name"),
         (CSV + "a.png;1;2;3;4\n", "line 5.*not separated"),
         (CSV.replace("sign", "car", 1), "--label: 'car', 'sign'"),
@@ -166,7 +166,7 @@ def test_choosing_a_class():
     path = put("a.json", coco({"bbox": [1, 2, 3, 4], "category_id": 4, "image_id": 8}))
     assert contents(path, "SIGN") == contents(path, "3") == EXPECTED
     assert contents(path, "car") == {"a.png": [], "b é.png": [[1, 2, 4, 6]]}
-    with pytest.raises(PartlibError, match="no class 'bus'; the classes are 'car', 'sign'"):
+    with pytest.raises(PartlibError, match="class 'bus'; the classes are 'car', 'sign'"):
         read_labels(path, "bus")
 
 
@@ -264,6 +264,15 @@ def test_a_folder_without_labels_points_to_its_label_file():
     put("boxes.csv", CSV)
     with pytest.raises(PartlibError, match=r"no Pascal VOC or YOLO.*boxes\.csv"):
         read_labels("set")
+
+
+@pytest.mark.parametrize("text", [YOLO, voc("a", ((11, 21, 50, 60), ""), ((-4, 1, 30.5, 40), ""))])
+def test_a_raw_file_beside_its_picture_is_passed_over(text):
+    put("images/a.CR2", "raw")
+    put("images/a.txt" if text == YOLO else "images/a.xml", text)
+    found = contents("set")
+    assert found["a.png"] == EXPECTED["a.png"]
+    assert "a.CR2" not in found
 
 
 def test_scenes_are_read_when_indexed():
@@ -365,6 +374,15 @@ def test_strays_neither_join_a_voc_set_nor_decide_its_format():
     assert contents("set") == EXPECTED
     put("Annotations/copy of a.xml", voc("a.png"))
     with pytest.raises(PartlibError, match=r"copy of a\.xml: another label file describes a\.png"):
+        read_labels("set")
+
+
+def test_an_emptied_label_file_is_not_taken_for_a_stray():
+    put("Annotations/a.xml", voc("a.png", ((1, 1, 9, 9), "")))
+    put("Annotations/settings.xml", "<settings/>")
+    assert list(contents("set")) == ["a.png"]
+    put("Annotations/b é.xml", "")
+    with pytest.raises(PartlibError, match=r"b é\.xml: the file is empty"):
         read_labels("set")
 
 
