@@ -144,6 +144,8 @@ def drawing_paths(images: Sequence[Path], folder: Path) -> list[Path]:
         kept = place.suffix if namesakes[str(place.with_suffix("")).casefold()] > 1 else ""
         is_ready = place.suffix.lower() in (*_JPEG, ".png")
         targets.append(place if is_ready else place.with_suffix(f"{kept}.png"))
+    if len(set(targets)) < len(set(places)):
+        raise PartlibError(f"{Counter(targets).most_common(1)[0][0]}: two drawings have this name")
     refuse_overwriting(targets, images)
     for parent in {parent for target in targets for parent in target.parents}:
         if os.path.lexists(parent) and not parent.is_dir():

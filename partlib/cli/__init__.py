@@ -1,6 +1,5 @@
 """The `partlib` command and its options. Each subcommand's module is imported when it runs."""
 
-import gc
 import logging
 import os
 import sys
@@ -13,7 +12,7 @@ from typing import Any
 import click
 from click import Choice, argument, option
 
-from partlib.cli.console import say
+from partlib.cli.console import say, starting_up
 from partlib.errors import PartlibError
 from partlib.methods import DEFAULT_METHOD, METHODS
 
@@ -61,11 +60,8 @@ def main() -> None:
 
 
 def _run(command: str, options: dict[str, Any]) -> None:
-    # Numba's objects last to the end, so searching them for garbage only slows start and exit.
-    gc.disable()
-    module = import_module(f"partlib.cli.{command}")
-    gc.freeze()
-    gc.enable()
+    with starting_up():
+        module = import_module(f"partlib.cli.{command}")
     module.run(SimpleNamespace(**options))
 
 

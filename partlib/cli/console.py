@@ -1,5 +1,6 @@
-"""Messages and progress, all on standard error."""
+"""What the subcommands share: a quick start, and messages and progress on standard error."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -7,15 +8,25 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from tqdm import tqdm
-
 _LOG_SECONDS = 5
+
+
+@contextmanager
+def starting_up() -> Iterator[None]:
+    """Numba's objects last to the end, so searching them for garbage only slows start and exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def say(message: str) -> None:
     """Print one line, above any bar. Control characters in a file's name are shown, not obeyed."""
     line = "".join(each if each.isprintable() else repr(each)[1:-1] for each in message)
-    tqdm.write(line, file=sys.stderr)
+    write = sys.modules["tqdm"].tqdm.write if "tqdm" in sys.modules else print  # slow to import
+    write(line, file=sys.stderr)
 
 
 def counted(count: int, noun: str) -> str:
@@ -45,14 +56,20 @@ def progress(total: float, hidden: bool = False, **style: Any) -> Iterator[Calla
 
         on_end = on_start
 
-    def advance(step: str, done: float) -> None:
-        if (moment := (step, time.monotonic() // _LOG_SECONDS)) not in logged:
+    def log(step: str, done: float) -> None:
+        if not hidden and (moment := (step, time.monotonic() // _LOG_SECONDS)) not in logged:
             logged.add(moment)
-            bar.set_description(step)
-            if not is_terminal and not hidden:
-                say(f"{step}: {done / total:.0%}")
+            say(f"{step}: {done / total:.0%}")
+
+    def move(step: str, done: float) -> None:
+        bar.set_description(step, refresh=not bar.desc.startswith(step))
         bar.update(done - bar.n)
 
-    bar = tqdm(total=total, leave=False, disable=hidden or not is_terminal, **style)
-    with bar, event.install_listener("numba:compile", CompileNotice()):
-        yield advance
+    with event.install_listener("numba:compile", CompileNotice()):
+        if hidden or not is_terminal:
+            yield log
+            return
+        from tqdm import tqdm
+
+        with tqdm(total=total, leave=False, dynamic_ncols=True, **style) as bar:
+            yield move

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from partlib.batch import Outcome, detect_files, images_at
-from partlib.cli.console import counted, progress, say
+from partlib.cli.console import counted, progress, say, starting_up
 from partlib.detector import BUNDLED_MODEL, load_model
 from partlib.io.files import is_stream, write_results
 from partlib.io.folders import relative
@@ -33,8 +33,9 @@ def run(args: SimpleNamespace) -> None:
         click.get_current_context().call_on_close(lambda: logging.disable(logging.NOTSET))
     images, truths = _list_images(args)
     label_files = [file for truth in truths for file in truth.files]
-    detector = load_model(model := args.model or BUNDLED_MODEL)
-    outcomes = detect_files(detector, images, **{name: vars(args)[name] for name in _PASSED_ON})
+    with starting_up():
+        detector = load_model(model := args.model or BUNDLED_MODEL)
+        outcomes = detect_files(detector, images, **{name: vars(args)[name] for name in _PASSED_ON})
     # Rows on a terminal show the progress themselves.
     results = _reported(outcomes, len(images), args.output == Path("-") and sys.stdout.isatty())
     folder = Path() if is_stream(args.output) else args.output.parent

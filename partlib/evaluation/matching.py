@@ -123,7 +123,8 @@ def evaluate(
     for name, count in ("detections", len(found)), ("ignored regions", len(regions)):
         if count != len(true_boxes):
             raise PartlibError(f"truth for {len(true_boxes)} images, but {name} for {count}")
-    difficult, matches = getattr(ignored, "difficult", False), []
+    difficult = getattr(ignored, "difficult", False)
+    matches: list[Ints] = []
     for detections, boxes, excusing in zip(found, true_boxes, regions, strict=True):
         order = np.argsort(-detections.scores, kind="stable")
         taken = np.empty_like(order)

@@ -253,6 +253,12 @@ def test_drawings_keep_their_colours_and_never_collide(detect):
     assert changed.mean() < 0.2
 
 
+def test_two_drawings_never_share_a_name(detect):
+    for name in ("x.bmp", "x.png", "x.bmp.png"):
+        shutil.copy("street.jpg", f"test/{name}")
+    assert "x.bmp.png: two drawings" in detect("test", "--draw", "drawn", status=1).stderr
+
+
 def test_a_drawing_never_replaces_a_photograph(detect):
     Path("test/best").mkdir()
     shutil.copy("street.jpg", "test/best/1.jpg")
@@ -307,7 +313,7 @@ def test_a_closed_pipe_ends_it_quietly(start):
         (["--help"], {"numpy", "PIL", "numba"}),
         (
             ["detect", "street.jpg"],
-            {"sklearn", "pandas", "matplotlib", "joblib", "tifffile"},
+            {"sklearn", "pandas", "matplotlib", "joblib", "tqdm", "tifffile"},
         ),
     ],
 )
