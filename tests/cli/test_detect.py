@@ -15,7 +15,7 @@ from PIL import Image
 
 import partlib
 from partlib.batch import PROCESSES_FROM
-from partlib.io.files import Results
+from partlib.io.files import write_results
 
 HEADER = "image,x0,y0,x1,y1,score\n"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and devices")
@@ -90,7 +90,6 @@ def test_a_broken_image_is_reported_and_the_rest_finished(detect):
     ("arguments", "cause"),
     [
         (["gone.jpg"], "gone.jpg"),
-        (["test.csv"], "test.csv"),
         (["empty"], "empty: no JPEG"),
         (["test", "--model", "gone.npz"], "gone.npz"),
         (["test", "--model", "test.csv"], "test.csv"),
@@ -174,11 +173,12 @@ def test_a_second_run_with_the_same_output_is_refused(detect, exists):
     before = set(Path().iterdir())
     if exists:
         Path("found.csv").write_text("older")
-    with Results(Path("found.csv"), []) as first:
-        first.write("first\n")
+
+    def pieces():
+        yield "first\n"
         assert "another run" in detect("test", "--output", "test/../found.csv", status=1).stderr
-        first.write("last\n")
-        first.succeed()
+
+    write_results(Path("found.csv"), pieces(), "last\n", [])
     assert Path("found.csv").read_text() == "first\nlast\n"
     assert set(Path().iterdir()) - before == {Path("found.csv")}
 
@@ -251,6 +251,12 @@ def test_drawings_keep_their_colours_and_never_collide(detect):
     x0, y0, x1, _ = (round(float(value)) for value in list(rows(first)[0].values())[1:5])
     assert changed[y0, max(x0, 0) : x1].all()
     assert changed.mean() < 0.2
+
+
+def test_two_drawings_never_share_a_name(detect):
+    for name in ("x.bmp", "x.png", "x.bmp.png"):
+        shutil.copy("street.jpg", f"test/{name}")
+    assert "x.bmp.png: two drawings" in detect("test", "--draw", "drawn", status=1).stderr
 
 
 def test_a_drawing_never_replaces_a_photograph(detect):
