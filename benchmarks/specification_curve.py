@@ -45,7 +45,7 @@ def main() -> None:
     jobs = [delayed(baselines)(), *map(delayed(measure_readings), families)]
     theirs, *results = Parallel(-1, verbose=10)(jobs)
     rows = pd.DataFrame([row for family in results for row in family]).assign(**theirs)
-    rows.round(4).to_csv(CURVE_FILE, index=False)
+    rows.drop_duplicates([*FINDING, *LEARNING]).round(4).to_csv(CURVE_FILE, index=False)
 
 
 if __name__ == "__main__":

@@ -48,7 +48,7 @@ use_style()
 # we find those once, in a *survey* of the crops and another of the test set. `try_variants` then
 # trains each variant with each seed. Its results are exactly those of `Detector`.
 
-# %%
+# %% tags=["slow"]
 crops, set_i = training_crops(), single_scale()
 surveys = survey_crops(PartClassifier(), *crops), survey(PartClassifier(), set_i)
 
@@ -187,9 +187,10 @@ show_source(PixelClassifier.features)
 # features and only a dozen or so part features, and the two need not learn at the same pace. So we
 # tune both in one way. Each sees its examples in a shuffled order, and gets the number of passes
 # that does best on *validation scenes*, which are pasted together from held-out training crops.
+# The parts' vocabulary cars are drawn by the seed.
 
-# %%
-tuned_parts, by_parts = tuned_on_validation(PartClassifier(order="shuffled"))
+# %% tags=["slow"]
+tuned_parts, by_parts = tuned_on_validation(PartClassifier(order="shuffled", vocabulary_start=None))
 tuned_pixels, by_pixels = tuned_on_validation(PixelClassifier())
 
 # %% tags=["hide-input"]
@@ -202,7 +203,7 @@ table(rows, formats=".1%", index="Our best F-measure on validation scenes")
 # the training crop that has the highest normalized correlation with the whole window. If that crop
 # is a car, the window is accepted, and the correlation is its activation.
 
-# %%
+# %% tags=["slow"]
 show_source(NeighbourClassifier.activation_map)
 rivals = runs_of({"parts, tuned": tuned_parts})
 rivals["pixels, tuned"] = [run(each, set_i) for each in train(tuned_pixels, SEEDS, crops)]
@@ -233,22 +234,30 @@ claim("beats_neighbour", f_parts - f_neighbour)
 # An *ablation* removes one piece of a method to see what it was worth. Each of ours is one changed
 # parameter, with the same seeds and with suppression. Its *loss* is the best F-measure of the whole
 # method less its own, so a positive loss means that the piece helps.
+#
+# An effect should not hang on the luck of one vocabulary. So here, as for the tuned parts above,
+# each seed also draws its own 50 vocabulary cars.
 
-# %%
+
+# %% tags=["slow"]
+def variant(**changes):
+    return PartClassifier(vocabulary_start=None, **changes)
+
+
 ablations = {
-    "no relations": PartClassifier(distance_bins=0),
-    "no clustering": PartClassifier(cluster_threshold=2.0),  # a similarity that is never reached
-    "no one-patch parts": PartClassifier(min_cluster_size=2),
+    "no relations": variant(distance_bins=0),
+    "no clustering": variant(cluster_threshold=2.0),  # a similarity that is never reached
+    "no one-patch parts": variant(min_cluster_size=2),
 }
 lower, higher = ["0.60", "0.70"], ["0.85", "0.90"]
-thresholds = {name: PartClassifier(cluster_threshold=float(name)) for name in lower + higher}
+thresholds = {name: variant(cluster_threshold=float(name)) for name in lower + higher}
 vocabularies = {
-    "parts from cars": PartClassifier(training_images=450),
-    "parts from cars and negatives": PartClassifier(training_images=450, vocabulary_negatives=50),
+    "parts from cars": variant(training_images=450),
+    "parts from cars and negatives": variant(training_images=450, vocabulary_negatives=50),
 }
-varied = runs_of(ablations | thresholds | vocabularies)
-whole = runs["suppression"]
-losses = {name: best_f["suppression"] - estimate(varied[name]) for name in ablations | thresholds}
+varied = runs_of({"whole": variant()} | ablations | thresholds | vocabularies)
+whole, f_whole = varied["whole"], estimate(varied["whole"])
+losses = {name: f_whole - estimate(varied[name]) for name in ablations | thresholds}
 
 # %% [markdown]
 # ### Relations, clustering and rare parts
@@ -261,7 +270,7 @@ losses = {name: best_f["suppression"] - estimate(varied[name]) for name in ablat
 plot_curves({"whole method": whole} | {name: varied[name] for name in ablations}, widest=0.7)
 caption(
     "Fig. 10",
-    f"Our detector with one piece removed. Whole, its best F-measure is {best_f['suppression']}.",
+    f"Our detector with one piece removed. Whole, its best F-measure is {f_whole}.",
 )
 
 # %% tags=["hide-input"]

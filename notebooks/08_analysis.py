@@ -42,7 +42,7 @@ use_style()
 # the six levels of the [pyramid](05_search.ipynb), and are judged by the ellipsoid. We keep a table
 # of every window too, for the second half of the chapter.
 
-# %%
+# %% tags=["slow"]
 paper = PartClassifier()
 surveys = {
     "train": survey_crops(paper, *training_crops()),
@@ -234,7 +234,7 @@ spreads = [accuracy[name][kind].spread for kind in kinds for name in windows]
 ours["our single runs"] = [f"{low:.1%} to {high:.1%}" for low, high in spreads]
 caption(
     "Table 7",
-    "The classifier on each kind of window: our mean over the seeds, and the paper's in parentheses.",
+    "The classifier on each kind of window: our mean over seeds, and the paper's in parentheses.",
 )
 table(ours[["windows", "right", "accuracy", "our single runs"]], published_table("Table 7"))
 

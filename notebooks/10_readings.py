@@ -73,7 +73,8 @@ say(f"Together they make {np.prod([*map(len, choices.values())]):,} readings.")
 # The winner has a plain story. The operator is the one that Förstner published, with a square
 # window, a threshold relative to the image, and each point moved to its fitted place. The
 # vocabulary comes from the last 50 cars of the database. And SNoW reads the negatives before the
-# positives, as the files' names would sort. None of this proves that the authors did the same.
+# positives, as the files' names would sort. None of this proves that the authors did the same,
+# and a longer search might find a closer reading.
 #
 # ## The specification curve
 #
@@ -100,8 +101,8 @@ marks = {
 results = {"test set I": curve["Table 2"], "test set II": curve["Table 4"]}
 plot_specifications(results, [theirs["Table 2"], theirs["Table 4"]], marks)
 caption(f"""Our best F-measure with suppression under {len(curve)} readings, each the mean of
-    {len(CURVE_SEEDS)} seeds. A dot below marks a choice that the reading made. On test set I it runs
-    from {curve["Table 2"].min():.0%} to {curve["Table 2"].max():.0%}, and the paper has
+    {len(CURVE_SEEDS)} seeds. A dot below marks a choice that the reading made. On test set I it
+    runs from {curve["Table 2"].min():.0%} to {curve["Table 2"].max():.0%}, and the paper has
     {theirs["Table 2"]:.0%}.""")
 
 # %% tags=["hide-input"]
@@ -110,8 +111,8 @@ effects = {
     for name, has in marks.items()
 }
 worst, next_worst = sorted(effects, key=effects.get)[:2]
-say(f"""What the paper leaves unsaid moves its result by more than any of its own ablations. Readings
-    marked *{worst}* average {-100 * effects[worst]:.0f} points less than the others, and those
+say(f"""What the paper leaves unsaid moves its result by more than any of its ablations.
+    Readings marked *{worst}* average {-100 * effects[worst]:.0f} points less than the others, and those
     marked *{next_worst}* {-100 * effects[next_worst]:.0f} less. These are rough figures, since the
     readings differ in other ways too. But a reader who guessed differently could fail to replicate
     the paper without having made any mistake.""")
@@ -132,8 +133,8 @@ table(rows, index="Claim")
 # ## Numbers that do not hold together
 #
 # Could some other reading match all four of Tables 2 to 5? None that we tried does, and the
-# obstacle is the same each time. Under every reading, the classifier treats a car of test set II
-# about as it treats one of test set I. The paper's did not.
+# obstacle is the same each time. Under every reading, the classifier accepts the cars of test set
+# II about as readily as those of test set I. The paper's did not.
 
 # %% tags=["hide-input"]
 accuracy = published_table("Table 7").accuracy

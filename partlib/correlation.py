@@ -1,5 +1,6 @@
 """Normalized correlation, by which both papers compare pictures."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -29,9 +30,9 @@ def unit_rows(images: Gray | Floats, dtype: DTypeLike = float) -> Floats:
     >>> (rows @ rows[0]).round(3).tolist()
     [1.0, 1.0, -1.0]
     """
-    rows = images.astype(dtype).reshape(len(images), np.prod(images.shape[1:]))
+    rows = images.astype(dtype).reshape(len(images), math.prod(images.shape[1:]))
     rows -= rows.mean(axis=1, keepdims=True)
-    rows /= np.maximum(np.sqrt(np.vecdot(rows, rows)), 1e-12)[:, None]
+    rows *= (np.vecdot(rows, rows)[:, None] + 1e-24) ** -0.5
     return rows
 
 

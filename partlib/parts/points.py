@@ -87,16 +87,17 @@ def fit_points(
     circularity : (n,) array
         The intersection's residual over the circle's: above 1 for a circle.
     """
-    radius = int(3 * integration_sigma + 0.5)
-    weights = _average(np.pad([[1.0]], radius), integration_sigma, box)
-    offsets = np.argwhere(weights.T > 1e-9) - radius
-    cols, rows = (points[:, None] + offsets + radius).transpose(2, 0, 1)
-    gx, gy = (np.pad(g, radius)[rows, cols] for g in _gradient(image, derivative_sigma))
-    normals = np.stack([np.dstack([gx, gy]), np.dstack([-gy, gx])])  # of both kinds of line
-    normals = normals * np.sqrt(weights[weights > 1e-9])[:, None]
-    distances = np.vecdot(normals, offsets)[..., None]
-    shifts = np.linalg.pinv(normals.mT @ normals) @ (normals.mT @ distances)
-    to_edges, to_radii = ((normals @ shifts - distances) ** 2).sum(axis=(2, 3)) + 1e-12
+    reach = int(3**0.5 * integration_sigma if box else 3 * integration_sigma + 0.5)
+    dy, dx = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+    weights = np.ones(dx.shape) if box else np.exp(-(dx**2 + dy**2) / (2 * integration_sigma**2))
+    gradient = _gradient(image, derivative_sigma)
+    gx, gy = (cut_patches(np.pad(g, reach), points + reach, len(dx)) for g in gradient)
+    # A line is its normal and its distance from the point. Edges come first, and then radii.
+    lines = np.array([[gx, gy, gx * dx + gy * dy], [-gy, gx, gx * dy - gy * dx]]) * np.sqrt(weights)
+    lines = lines.swapaxes(1, 2).reshape(2, len(points), 3, dx.size)
+    sums = lines @ lines.mT + 1e-9 * np.eye(3)
+    shifts = np.linalg.solve(sums[..., :2, :2], sums[..., :2, 2:])
+    to_edges, to_radii = sums[..., 2, 2] - (sums[..., 2:, :2] @ shifts)[..., 0, 0]
     shift = np.where((to_radii < to_edges)[:, None], shifts[1, ..., 0], shifts[0, ..., 0])
     return points + shift, to_edges / to_radii
 

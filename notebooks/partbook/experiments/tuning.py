@@ -25,7 +25,8 @@ def tuned_on_validation(classifier: Tuned) -> tuple[Tuned, dict[int, float]]:
     splits = [hold_out(*crops, random_state=seed) for seed in _SPLITS]
     scores = {}
     for cycles in CYCLES:
-        classifier.set_params(snow__cycles=cycles)
-        runs = [run(train(classifier, [0], kept)[0], scenes) for *kept, scenes in splits]
+        variant = classifier.untrained().set_params(snow__cycles=cycles)
+        runs = [run(train(variant, [0], kept)[0], scenes) for *kept, scenes in splits]
         scores[cycles] = float(np.mean([each.evaluation.curve().best_f_measure for each in runs]))
-    return classifier.set_params(snow__cycles=max(scores, key=scores.__getitem__)), scores
+    best = max(scores, key=scores.__getitem__)
+    return classifier.untrained().set_params(snow__cycles=best), scores
