@@ -112,10 +112,10 @@ effects = {
 }
 worst, next_worst = sorted(effects, key=effects.get)[:2]
 say(f"""What the paper leaves unsaid moves its result by more than any of its ablations.
-    Readings marked *{worst}* average {-100 * effects[worst]:.0f} points less than the others, and those
-    marked *{next_worst}* {-100 * effects[next_worst]:.0f} less. These are rough figures, since the
-    readings differ in other ways too. But a reader who guessed differently could fail to replicate
-    the paper without having made any mistake.""")
+    Readings marked *{worst}* average {-100 * effects[worst]:.0f} points less than the others, and
+    those marked *{next_worst}* {-100 * effects[next_worst]:.0f} less. These are rough figures,
+    since the readings differ in other ways too. But a reader who guessed differently could fail to
+    replicate the paper without having made any mistake.""")
 
 # %% [markdown]
 # ## Which conclusions survive?

@@ -32,5 +32,6 @@ def test_tables_are_those_of_the_papers(shared, name):
 def test_claims_are_complete():
     for claim in CLAIMS.values():
         assert claim.section in CONTENTS[claim.paper]["sections"]
-        assert claim.test in ("same", "above", "below", "shown") or claim.value is not None
-    assert CLAIMS["many_scales_harder"].value == pytest.approx(0.7708 - 0.4337, abs=1e-4)
+        assert claim.test not in ("value", "at least") or claim.values
+    assert CLAIMS["many_scales_harder"].values[""] == pytest.approx(0.7708 - 0.4337, abs=1e-4)
+    assert CLAIMS["many_scales_harder"].margin() == pytest.approx(0.7708 / 20, abs=1e-4)

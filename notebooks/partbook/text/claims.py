@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from partbook.experiments.statistics import Estimate, format_value
 from partbook.published.papers import CLAIMS, PREFIXES
 from partbook.text.display import publish
@@ -15,10 +17,11 @@ def verdict(key: str, ours: Evidence) -> Verdict:
     stated, parts = CLAIMS[key], _parts(ours)
     if stated.test == "untestable":
         return Verdict.UNTESTABLE
-    if isinstance(ours, bool) != (stated.test == "shown") or not {*stated.values} <= {*parts}:
+    is_shown = isinstance(ours, bool | np.bool_)
+    if not (is_shown if stated.test == "shown" else parts and {*stated.values} <= {*parts}):
         wanted = "True or False" if stated.test == "shown" else f"estimates of {[*stated.values]}"
         raise TypeError(f"the claim {key!r} is answered with {wanted}")
-    if isinstance(ours, bool):
+    if is_shown:
         return Verdict.REPLICATED if ours else Verdict.NOT_REPLICATED
     return jointly(judge(stated, each, part)[0] for part, each in parts.items())
 

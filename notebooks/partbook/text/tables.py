@@ -78,7 +78,9 @@ def threshold_table(name: str, runs: Runs, negative_windows: int) -> None:
     for column in "correct", "false":
         by_row = zip(getattr(counts, column).T, theirs[column], strict=True)
         shown[column] = [f"{n.mean():,.0f}\N{NO-BREAK SPACE}({other:,})" for n, other in by_row]
-        shown[f"{column}, our range"] = [f"{n.min()}–{n.max():,}" for n in getattr(counts, column).T]
+        shown[f"{column}, our range"] = [
+            f"{n.min()}–{n.max():,}" for n in getattr(counts, column).T
+        ]
     table(pd.DataFrame(shown, theirs.index))
     table(
         ours.drop(columns=["correct", "false"]), theirs, best=["recall", "precision", "f_measure"]
