@@ -19,7 +19,6 @@ from measuring import ROUNDS, show, show_method, timed
 from PIL import Image
 
 from partbook.experiments import (
-    SEEDS,
     HogPeer,
     car_free_photographs,
     changed_sets,
@@ -28,10 +27,10 @@ from partbook.experiments import (
     seconds_per_image,
 )
 from partlib import Detector
-from partlib.datasets.benchmark import Benchmark
-from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
+from partlib.datasets import Benchmark, multi_scale, single_scale, training_crops
 from partlib.methods import METHODS
 
+SEEDS = range(5)
 PEER = "HOG, stride 4"
 
 Models = dict[str, list[Detector] | list[HogPeer]]

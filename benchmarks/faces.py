@@ -18,8 +18,9 @@ import numpy as np
 from measuring import ROUNDS, show, show_method, timed
 
 import partlib
-from partbook.experiments import SEEDS
 from partlib.arrays import Floats
+
+SEEDS = range(5)
 
 Split = tuple[list[Path], list[Floats]]
 

@@ -42,10 +42,10 @@ def database_folder() -> Path:
     """
     if named := os.environ.get("PARTLIB_DATA"):
         return _supplied(Path(named).expanduser().absolute())
-    import pooch
+    import platformdirs
 
     addresses = tuple(os.environ.get("PARTLIB_DATA_URL", "").split()) or ADDRESSES
-    return _cached(pooch.os_cache("partlib") / "CarData", addresses)
+    return _cached(platformdirs.user_cache_path("partlib") / "CarData", addresses)
 
 
 def digests(folder: Path) -> tuple[str, ...]:

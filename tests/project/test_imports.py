@@ -23,7 +23,7 @@ LAYERS = [
     ["fusion"],
     ["cascade"],
     ["validation", "model_file", "detector"],
-    ["batch", "cluster", "explanation", "cli", "book", "__main__"],
+    ["batch", "explanation", "cli", "__main__"],
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
 
