@@ -4,14 +4,14 @@ import numpy as np
 
 from partlib.arrays import Floats, Ints, Shape
 from partlib.compiling import compiled
-from partlib.parts.features import BINS, Bins, window_features
+from partlib.parts.features import BINS, window_features
 from partlib.parts.snow import Snow, target_sums
 from partlib.search import REJECTED, Grid
 
 
 @compiled
 def window_sums(
-    parts: Ints, tops: Ints, lefts: Ints, size: Shape, bins: Bins, features: Ints, weights: Floats
+    parts: Ints, tops: Ints, lefts: Ints, size: Shape, bins: tuple, features: Ints, weights: Floats
 ) -> Floats:
     """SNoW's two sums for the parts in each of a grid of rectangles.
 
@@ -67,9 +67,7 @@ class PartMap:
         As `Snow.activations` gives them.
     """
 
-    def __init__(
-        self, parts: Ints, grid: Grid, snow: Snow, bins: Bins = BINS, margin: int = 6
-    ) -> None:
+    def __init__(self, parts: Ints, grid: Grid, snow: Snow, bins: tuple = BINS, margin: int = 6):
         self.parts, self.grid, self.snow, self.bins, self.margin = parts, grid, snow, bins, margin
         self.activations = self._classify(parts, grid.rows, grid.cols)
 

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from partlib.arrays import Bools, Floats, Gray, Ints
+from partlib.arrays import Bools, Floats, Gray, Ints, Shape
 from partlib.classifier import WindowClassifier
 from partlib.errors import PartlibError
 from partlib.estimator import Shapes, learned
 from partlib.parts import vocabulary
 from partlib.parts.activation import PartMap
-from partlib.parts.features import Bins, window_features
+from partlib.parts.features import window_features
 from partlib.parts.points import cut_patches, fit_points, foerstner, interest_points
 from partlib.parts.snow import Snow
 from partlib.parts.vocabulary import NO_PART, build_vocabulary, match_parts, patch_similarity
@@ -78,9 +78,10 @@ class PartClassifier(WindowClassifier):
     snow : Snow
     seen_parts_only : bool
         Whether parts that no training crop showed are left out of the search (footnote 6).
-    fixed_neighbourhood : bool
+    fixed_neighbourhood : bool, optional
         Whether suppression's neighbourhood has one size in the original image at every scale, as
-        section 2.4.2 has it, or grows with the window.
+        section 2.4.2 has it, or grows with the window. Left out it is fixed, unless the classifier
+        learned from scenes, whose objects may be many times the window's size.
 
     Attributes
     ----------
@@ -121,7 +122,7 @@ class PartClassifier(WindowClassifier):
     order: Literal["shuffled", "negatives first", "positives first"] = "negatives first"
     snow: Snow = field(default_factory=lambda: Snow(always_on=False))
     seen_parts_only: bool = True
-    fixed_neighbourhood: bool = True
+    fixed_neighbourhood: bool | None = None
 
     strength_threshold_: float = learned()
     patches_: Gray = learned()
@@ -152,6 +153,10 @@ class PartClassifier(WindowClassifier):
         samples, extras, training = self.split(len(positives), len(negatives))
         self.fit_vocabulary(*([*map(self.find_points, crops[some])] for some in (samples, extras)))
         self.fit_snow([*map(self.find_parts, crops[training])], training < len(positives))
+
+    def fit_scenes(self, scenes: Any, window: Shape) -> Self:
+        self.fixed_neighbourhood = bool(self.fixed_neighbourhood)
+        return super().fit_scenes(scenes, window)
 
     def fit_vocabulary(self, samples: list[Points], extras: list[Points]) -> None:
         """Set the least strength by the positive `samples`, then make parts of all the patches."""
@@ -215,7 +220,7 @@ class PartClassifier(WindowClassifier):
         return self.part_map(self.find_parts(image), grid).activations
 
     @property
-    def bins(self) -> Bins:
+    def bins(self) -> tuple[float, int, int]:
         """The relations, as `window_features` takes them."""
         return float(self.distance_step), self.distance_bins, self.direction_bins
 
@@ -228,7 +233,7 @@ class PartClassifier(WindowClassifier):
     def neighbourhood(self) -> Neighbourhood:
         own, (height, width) = Neighbourhood(), self.window_
         fixed = Neighbourhood(own.width * width, own.height * height, in_pixels=True)
-        return fixed if self.fixed_neighbourhood else own
+        return own if self.fixed_neighbourhood is False else fixed
 
     @property
     def _cut_size(self) -> int:

@@ -13,11 +13,9 @@ BINS = 17.0, 5, 4
 
 _BASE = 1 << 15  # a feature's id has four digits in this base
 
-Bins = tuple[float, int, int]
-
 
 @compiled
-def relation(dx: int, dy: int, bins: Bins = BINS) -> int:
+def relation(dx: int, dy: int, bins: tuple = BINS) -> int:
     """The number of the relation with a part that is `dx` to the right and `dy` below (§2.2.2).
 
     The last distance bin has no upper end. Directions cover the half turn from straight up to
@@ -34,7 +32,7 @@ def relation(dx: int, dy: int, bins: Bins = BINS) -> int:
 
 
 @compiled
-def window_features(parts: Ints, bins: Bins = BINS) -> Ints:
+def window_features(parts: Ints, bins: tuple = BINS) -> Ints:
     """The active features of a window: one for each part, and one for each pair (§2.2.3).
 
     Parameters
