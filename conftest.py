@@ -1,16 +1,20 @@
 """What the unit tests and the notebooks' regression tests share."""
 
+import ast
 import os
+import re
+import textwrap
 from functools import cache
 from pathlib import Path
 
 # Builds its cache now: in a kernel, it would say so in a cell's output.
 import matplotlib.font_manager  # noqa: F401
+import nbformat
 import pytest
 from hypothesis import HealthCheck, settings
-from nbval.plugin import IPyNbCell
+from nbval.plugin import IPyNbCell, IPyNbFile
 
-from partbook.site.chapters import SCRIPTS, TIMING, tags_of
+from partbook.site.chapters import SCRIPTS, SLOW, TIMING, tags_of
 from partlib.datasets.download import DatabaseUnavailableError, database_folder
 
 # Kernels inherit this. The products are small, so more threads only get in each other's way.
@@ -48,6 +52,74 @@ def pytest_collect_file(file_path):
     collectors = yield
     # Looking for doctests in a chapter's script would run the whole chapter.
     return [] if file_path.match(SCRIPTS) else collectors
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """After a chapter's last cell, go on in its kernel as a student would."""
+    report = yield
+    if isinstance(collector, IPyNbFile) and report.passed:
+        report.result += [*cells_again(collector, report.result), *answers(collector)]
+    return report
+
+
+def cells_again(chapter, items):
+    # Last to first, so that each cell meets whatever the later ones did to its names.
+    for item in reversed(items):
+        if not {SLOW, TIMING} & set(tags_of(item.cell)):
+            same = {"cell_num": item.cell_num, "cell": item.cell, "options": item.options}
+            yield IPyNbCell.from_parent(chapter, name=f"{item.name} again", **same)
+
+
+def answers(chapter):
+    """Each folded block of code. A solution is followed by its check, also on a wrong answer."""
+    cells = chapter.nb.cells
+    code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    unsolved = {
+        ast.unparse(node.args[0]): ast.unparse(node)
+        for node in ast.walk(ast.parse(code))
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "check"
+    }
+    folded = "\n".join(re.findall("(?s)<details.*?</details>", prose))
+    for number, block in enumerate(re.findall("(?s)```python\n(.*?)```", folded), 1):
+        source = textwrap.dedent(block)
+        yield Answer.running(chapter, f"Answer {number}", source)
+        for name in re.findall(r"(?m)^def (\w+)", source):
+            if call := unsolved.pop(name, None):
+                yield Answer.running(chapter, f"{name} solved", call, "^Correct")
+                spoiled = SPOILED.format(name=name, call=call)
+                yield Answer.running(chapter, f"{name} wrong", spoiled, "^Not yet.* was expected")
+    for name in unsolved:
+        yield Answer.running(chapter, f"{name} solved", "raise LookupError('no folded solution')")
+
+
+SPOILED = """
+_solution = {name}
+def {name}(*arguments):
+    return __import__("numpy").add(_solution(*arguments), 1)
+{call}
+{name} = _solution
+"""
+
+
+class Answer(IPyNbCell):
+    """Code that must run without a warning, and print something that matches `expected`."""
+
+    @classmethod
+    def running(cls, chapter, name, source, expected=""):
+        cell = nbformat.v4.new_code_cell(source)
+        options = dict.fromkeys(("skip", "check", "check_exception"), False)
+        item = cls.from_parent(chapter, name=name, cell_num=0, cell=cell, options=options)
+        item.expected = expected
+        return item
+
+    def runtest(self):
+        super().runtest()
+        printed = "".join(output.get("text", "") for output in self.test_outputs)
+        warned = any(output.get("name") == "stderr" for output in self.test_outputs)
+        if warned or not re.search(self.expected, printed):
+            self.raise_cell_error(f"Expected {self.expected or 'no warning'!r}, got {printed!r}")
 
 
 @pytest.hookimpl(trylast=True)

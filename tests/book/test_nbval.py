@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 NBVAL = "import pytest; raise SystemExit(pytest.main(['--nbval', 'notebooks']))"
+# Its seven cells make 13 tests: all but the timed one are run twice.
 NOTEBOOK = "notebooks/01_toy.ipynb"
 
 
@@ -18,7 +19,7 @@ def project_settings(toy, pytestconfig):
 def test_new_timings_and_dropped_photographs_pass(run_python):
     result = run_python(NBVAL)
     assert result.returncode == 0, result.stdout
-    assert "7 passed" in result.stdout
+    assert "13 passed" in result.stdout
 
 
 def test_one_digit_changed_in_text_a_table_or_prose_fails(edit, run_python):
@@ -26,7 +27,7 @@ def test_one_digit_changed_in_text_a_table_or_prose_fails(edit, run_python):
     edit(NOTEBOOK, "<td>77.7</td>", "<td>77.8</td>")
     edit(NOTEBOOK, '  "It finds **777**', '  "It finds **778**')
     report = run_python(NBVAL).stdout
-    assert "3 failed, 4 passed" in report
+    assert "6 failed, 7 passed" in report
     assert set(re.findall("mismatch '(.*?)'", report)) == {"stdout", "text/html", "text/markdown"}
 
 
@@ -34,9 +35,9 @@ def test_no_database_skips_with_the_reason_and_never_runs_the_script(edit, run_p
     edit("notebooks/01_toy.py", "import sys", "raise RuntimeError")
     result = run_python(NBVAL, database=False)
     assert result.returncode == 0, result.stdout
-    assert "7 skipped" in result.stdout
+    assert "13 skipped" in result.stdout
     assert "Set PARTLIB_DATA" in result.stdout
 
 
 def test_no_skip_is_allowed_when_data_is_required(run_python):
-    assert "7 errors" in run_python(NBVAL, database=False, PARTLIB_REQUIRE_DATA="1").stdout
+    assert "13 errors" in run_python(NBVAL, database=False, PARTLIB_REQUIRE_DATA="1").stdout

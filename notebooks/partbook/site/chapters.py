@@ -14,6 +14,8 @@ from partlib.errors import PartlibError
 PHOTO = "photo"
 #: The tag of a cell whose output depends on the computer's speed.
 TIMING = "timing"
+#: The tag of a cell that takes over two seconds, which the tests do not run a second time.
+SLOW = "slow"
 
 #: Where the chapters are, in the book's folder.
 SCRIPTS = "notebooks/[0-9]*.py"
