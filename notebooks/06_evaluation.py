@@ -8,15 +8,17 @@
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
+from scipy.stats import t as student
 
 from partbook.experiments import (
     RESAMPLES,
-    RememberingParts,
+    SEEDS,
     estimate,
     estimate_at,
-    run_all,
-    train,
-    window_labels,
+    positive_windows,
+    survey,
+    survey_crops,
+    try_variants,
 )
 from partbook.figures import (
     WIDTH,
@@ -24,17 +26,16 @@ from partbook.figures import (
     panels,
     plot_criterion,
     plot_image,
-    plot_intervals,
+    plot_uncertainty,
     use_style,
 )
-from partbook.published import PAPER
-from partbook.text import caption, claim, say, show_source, table
-from partlib.boxes import sizes
-from partlib.datasets.uiuc import multi_scale, single_scale
-from partlib.evaluation.criteria import Ellipse
-from partlib.evaluation.curves import Counts
-from partlib.evaluation.matching import match
-from partlib.search.grid import Grid
+from partbook.published import CLAIMS, PAPER, published_table
+from partbook.text import caption, check, claim, say, table
+from partlib import PartClassifier
+from partlib.boxes import centres, from_centres, sizes
+from partlib.datasets import multi_scale, single_scale, training_crops
+from partlib.evaluation import Counts, Ellipse, Ellipsoid, match
+from partlib.search import Grid
 
 use_style()
 
@@ -45,21 +46,25 @@ use_style()
 # from video. They include cars that are partly hidden, cars that blend into their background, and
 # plenty of clutter. None was used in training.
 
-# %% tags=["photo"]
-one_size, many_sizes = single_scale(), multi_scale()
-shown = [(each, number) for each in (one_size, many_sizes) for number in (10, 40, 70)]
-for ax, (each, number) in zip(panels(2, 3, (2, 3)), shown, strict=True):
-    plot_image(each.images[number], f"{each.name}, image {number}", ax=ax)
-    draw_boxes(ax, each.truth[number])
+# %%
+set_i, set_ii = single_scale(), multi_scale()
+
+# %% tags=["photo", "hide-input"]
+shown = [(each, number) for each in (set_i, set_ii) for number in (10, 40, 70)]
+for panel, (test_set, number) in zip(panels(2, 3, (2, 3)), shown, strict=True):
+    plot_image(test_set.images[number], f"{test_set.name}, image {number}", ax=panel)
+    draw_boxes(panel, test_set.truth[number])
 caption("Scenes of both test sets, with the true windows that the database's authors marked.")
 
-# %%
-rows = {}
-for each in (one_size, many_sizes):
-    widths = sizes(np.concatenate(each.truth))[:, 0].astype(int)
-    rows[each.name] = {"images": len(each.images), "cars": len(widths)}
-    rows[each.name] |= {"narrowest car": widths.min(), "widest car": widths.max()}
-table(rows)
+
+# %% tags=["hide-input"]
+def contents(test_set):
+    widths = sizes(np.concatenate(test_set.truth))[:, 0].astype(int)
+    extremes = {"narrowest car": widths.min(), "widest car": widths.max()}
+    return {"images": len(test_set.images), "cars": len(widths), **extremes}
+
+
+table({each.name: contents(each) for each in (set_i, set_ii)})
 
 # %% [markdown]
 # ## When is a detection correct? (§3.2)
@@ -75,15 +80,26 @@ table(rows)
 # The half axes are a quarter of the car's height and width: $\alpha_\text{height} = 10$ and
 # $\alpha_\text{width} = 25$ pixels.
 
-# %%
-show_source(Ellipse)
 
 # %%
-truth, grid = np.array([[55.0, 24, 155, 64]]), Grid.over((88, 210), (40, 100), step=(2, 5))
-plot_criterion(Ellipse(), truth, grid)
-inside = Ellipse()(grid.boxes(), truth) >= 0
-caption(f"""Equation 1. Each dot is the centre of one window of the search, and {inside.sum()} of
-    them would be correct. Such windows are called *positive*, and all others *negative*.""")
+def centre_error(box, true_box):
+    j, i = (box[:2] + box[2:]) / 2
+    true_j, true_i = (true_box[:2] + true_box[2:]) / 2
+    alpha_width, alpha_height = (true_box[2:] - true_box[:2]) / 4
+    return (i - true_i) ** 2 / alpha_height**2 + (j - true_j) ** 2 / alpha_width**2
+
+
+def in_ellipse(box, true_box):
+    return centre_error(box, true_box) <= 1
+
+
+# %% tags=["hide-input"]
+truth = np.array([[55.0, 24, 155, 64]])
+windows = Grid.over((88, 210), (40, 100), PartClassifier().step).boxes()
+is_correct = np.array([in_ellipse(box, truth[0]) for box in windows])
+plot_criterion(truth, windows, is_correct)
+caption(f"""Equation 1. Each dot is the centre of one window of the search, and {is_correct.sum()}
+    of them would be correct. Such windows are called *positive*, and all others *negative*.""")
 
 # %% [markdown]
 # Over many scales the width $w$ must be near the true width $w^*$ as well, and the ellipse becomes
@@ -96,33 +112,81 @@ caption(f"""Equation 1. Each dot is the centre of one window of the search, and 
 # $$
 #
 # The axes grow with the true window: $\alpha_\text{height}$ is a quarter of its height, and
-# $\alpha_\text{width}$ and $\alpha_\text{scale}$ are a quarter of its width. The three errors share
-# one allowance, so a box of the wrong size must be better centred.
+# $\alpha_\text{width}$ and $\alpha_\text{scale}$ are a quarter of its width.
+
+
+# %%
+def in_ellipsoid(box, true_box):
+    w, true_w = box[2] - box[0], true_box[2] - true_box[0]
+    alpha_scale = true_w / 4
+    return centre_error(box, true_box) + (w - true_w) ** 2 / alpha_scale**2 <= 1
+
+
+# %% [markdown]
+# The three errors share one allowance, so a box of the wrong size must be better centred. The
+# library's `Ellipse` and `Ellipsoid` also round to whole pixels, as the authors' own program does.
+# On whole pixels they agree with ours. They return a negative number for a box that fails.
+
+# %%
+larger = from_centres(centres(windows), np.array([120, 48]))
+ours = [[in_ellipse(box, truth[0]), in_ellipsoid(box, truth[0])] for box in larger]
+np.array_equal(ours, np.hstack([Ellipse()(larger, truth), Ellipsoid()(larger, truth)]) >= 0)
+
+# %% [markdown]
+# ### Your turn: one detection for each car
 #
-# Finally, **a car can be found only once**. Detections are taken best first, and each claims a car
-# that is still free. A second detection in the same ellipse is false.
+# There is one more rule: **a car can be found only once**. Detections are taken best first. Each
+# claims the first car that is still free and whose ellipse it lies in. If there is none, it is
+# false, even though it may sit squarely on a car.
+#
+# Write this rule. `found` holds the boxes of one scene, best first, and `truth` the true boxes.
+# Return a list that says of each detection whether it is correct.
+
 
 # %%
-show_source(match)
+def judge(found, truth):
+    raise NotImplementedError
 
-# %%
-moves = {"20 across": (20, 0), "exact": (0, 0), "20 across, 8 down": (20, 8)}
-boxes = truth + np.tile(list(moves.values()), 2)
-verdicts = zip(moves, Ellipse()(boxes, truth)[:, 0], match(boxes, truth, Ellipse()), strict=True)
-rows = {name: {"in the ellipse": fit >= 0, "correct": car >= 0} for name, fit, car in verdicts}
-table(rows, index="Three detections of one car, best first")
+
+def moved(*offsets):
+    return truth + np.tile(offsets, 2)
+
+
+cases = {
+    "a box that is too far off, then a good one": (moved((20, 8), (20, 0)), truth),
+    "two boxes on one car": (moved((20, 0), (0, 0)), truth),
+    "two boxes, each in the ellipses of two cars": (moved((9, 0), (11, 0)), moved((0, 0), (20, 0))),
+    "a scene with no car": (moved((0, 0)), truth[:0]),
+}
+check(judge, lambda found, truth: match(found, truth, Ellipse()) >= 0, cases)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
+#
+# ```python
+# def judge(found, truth):
+#     free, verdicts = list(range(len(truth))), []
+#     for box in found:
+#         fitting = [car for car in free if in_ellipse(box, truth[car])]
+#         if fitting:
+#             free.remove(fitting[0])
+#         verdicts.append(bool(fitting))
+#     return verdicts
+# ```
+#
+# </details>
 
 # %% [markdown]
 # ## Measures (§3.3)
 #
 # **Table 1.** The four counts from which every measure is made.
 #
-# | Symbol | Counts | In the code |
-# |:--|:--|:--|
-# | $TP$ | true positives: the correct detections | `correct` |
-# | $FP$ | false positives: all other detections | `false` |
-# | $nP$ | the positives in the data: its cars | `objects` |
-# | $nN$ | the negatives in the data | `negative_windows` |
+# | Symbol | What it counts |
+# |:--|:--|
+# | $TP$ | true positives: the correct detections |
+# | $FP$ | false positives: all other detections |
+# | $nP$ | the positives in the data: its cars |
+# | $nN$ | the negatives in the data |
 #
 # The usual summary of a classifier is the *ROC curve* (receiver operating characteristic). As the
 # threshold varies, it plots
@@ -136,7 +200,18 @@ table(rows, index="Three detections of one car, best first")
 # $$
 # \text{false-positive rate} = \frac{FP}{nN}. \tag{4}
 # $$
-#
+
+
+# %%
+def true_positive_rate(tp, n_p):
+    return tp / n_p
+
+
+def false_positive_rate(fp, n_n):
+    return fp / n_n
+
+
+# %% [markdown]
 # But how many non-cars does a street hold? The custom was to count the negative windows that the
 # detector tried. The paper prefers two measures that need no $nN$: the share of cars that are
 # found,
@@ -157,120 +232,228 @@ table(rows, index="Three detections of one car, best first")
 # $$
 # 1 - \text{precision} = \frac{FP}{TP + FP}. \tag{7}
 # $$
-#
-# One number for a point of the curve is the harmonic mean of the two, which is high only if both
-# are:
+
+
+# %%
+def recall(tp, n_p):
+    return tp / n_p
+
+
+def precision(tp, fp):
+    return tp / (tp + fp)
+
+
+def one_minus_precision(tp, fp):
+    return fp / (tp + fp)
+
+
+# %% [markdown]
+# One number for a point of the curve is the harmonic mean of recall and precision, which is high
+# only if both are:
 #
 # $$
 # \text{F-measure} = \frac{2 \cdot \text{recall} \cdot \text{precision}}
 # {\text{recall} + \text{precision}}. \tag{8}
 # $$
-#
-# A detector's *best F-measure* is the highest on its curve. It is the paper's main measure, and
-# ours. It flatters a little, since that threshold is picked on the test set.
+
 
 # %%
-show_source(Counts.recall, Counts.precision, Counts.f_measure, Counts.false_positive_rate)
+def f_measure(recall, precision):
+    return 2 * recall * precision / (recall + precision)
+
 
 # %% [markdown]
+# The library keeps these measures in `Counts`. Here is the best row of the paper's
+# [Table 2](07_results.ipynb), where it found 153 of 200 cars and made 44 false detections.
+
+# %%
+counts = Counts(objects=200, correct=153, false=44)
+np.allclose(counts.f_measure, f_measure(recall(153, 200), precision(153, 44)))
+
+# %% [markdown]
+# A detector's *best F-measure* is the highest on its curve. It is the paper's main measure, and
+# ours. It flatters a little, since that threshold is picked on the test set.
+#
 # ### Why not ROC?
 #
 # The paper objects that $nN$ is a property of the program and not of the problem. We can show it.
-# We take the same classifiers and halve the window's step, from twice the paper's to the paper's,
-# and then once more, rounding up to whole pixels.
-
-# %%
-detectors, runs, negatives = train(RememberingParts()), {}, {}
-for down, across in [(4, 10), (2, 5), (1, 3)]:
-    name = f"step {across} by {down}"
-    for detector in detectors:
-        detector.classifier_.set_params(step=(down, across))
-    runs[name] = run_all(detectors, one_size)
-    negatives[name] = (~window_labels(detectors[0], one_size).positive).sum()
-
-# %%
-_, (left, right) = plt.subplots(1, 2, figsize=(WIDTH, 3.4))
-for name, (first, *_) in runs.items():
-    curve = first.evaluation.curve()
-    left.plot(100 * curve.false_positive_rate(negatives[name]), 100 * curve.recall, label=name)
-    right.plot(100 * (1 - curve.precision), 100 * curve.recall)
-left.set(xlabel="False-positive rate (%)", ylabel="Recall (%)", title="ROC", ylim=(0, 100))
-right.set(xlabel="1 − precision (%)", title="recall-precision", xlim=(-1, 100), ylim=(0, 100))
-left.legend()
-caption("One classifier at three window steps. Only the ROC curve improves as the step shrinks.")
-
-# %%
-threshold = PAPER["gallery_threshold_i"]
-false = {n: np.mean([r.evaluation.at(threshold).false for r in runs[n]]) for n in runs}
-precision = {name: estimate_at(runs[name], threshold, "precision").value for name in runs}
-rate = {name: false[name] / negatives[name] for name in runs}
-columns = {"negative windows": negatives, "false": false, "false_positive_rate": rate}
-columns["precision"] = precision
-say(f"At a threshold of {threshold}, as the mean of five seeds:")
-table({n: {c: values[n] for c, values in columns.items()} for n in runs}, formats=".1f")
-
-# %%
-coarse, usual, fine = runs
-note = (
-    f"Halving the step divides the false-positive rate by {rate[coarse] / rate[usual]:.1f}, while "
-    f"precision goes from {precision[coarse]:.1%} to {precision[usual]:.1%}. Halving it again "
-    f"divides the rate by {rate[usual] / rate[fine]:.1f}, and precision is {precision[fine]:.1%}."
-)
-halvings = [(coarse, usual), (usual, fine)]
-flatters = all(rate[a] > 2 * rate[b] and precision[b] < precision[a] + 0.03 for a, b in halvings)
-claim("roc_flatters", bool(flatters), note)
-
-# %% [markdown]
-# The detector got no better, and anyone could improve its ROC curve without limit by trying more
-# windows. Recall and precision describe what the user receives.
+# We keep the classifier and halve the window's step, from twice the paper's to the paper's, and
+# then once more, rounding up to whole pixels.
 #
-# ## Error bars
-#
-# This section is ours. The paper reports one run on one set of images, and chance enters twice.
-#
-# **Training.** Another seed gives another vocabulary and another order of examples. We average over
-# five seeds.
-#
-# **The test images.** Other streets would give other scores. The *bootstrap*
-# ([Efron and Tibshirani, 1993](../book/bibliography.md)) imitates this by drawing a new test set
-# from the one that we have, with replacement, and scoring it again. The middle 95% of many such
-# scores is our *interval*, shown in parentheses.
+# `try_variants` trains each variant with each of our twenty seeds. To save time, it takes the
+# interest points from *surveys*, which find them once for all.
 
-# %%
-estimates = {f"seed {seed}": estimate(each) for seed, each in enumerate(runs[usual])}
-mean = estimates["mean of five"] = estimate(runs[usual])
-plot_intervals(estimates, "Best F-measure")
-values = [each.value for each in estimates.values()]
-caption(f"""Best F-measure on test set I, from {RESAMPLES:,} redrawn test sets. The seeds range from
-    {min(values):.1%} to {max(values):.1%}, and their mean is {mean}.""")
+# %% tags=["slow"]
+steps = [(4, 10), (2, 5), (1, 3)]  # down, across
+variants = {f"step {step[1]} by {step[0]}": PartClassifier(step=step) for step in steps}
 
-# %% [markdown]
-# To compare two detectors, we score both on the *same* redrawn sets and take the interval of the
-# difference. A hard image is hard for both, so this *paired* interval is narrower than their own.
-# A difference of two percentages is given in *points*.
+surveys = survey_crops(PartClassifier(), *training_crops()), survey(PartClassifier(), set_i)
+trials = try_variants(variants, SEEDS, *surveys)[1]
+runs = {name: [trial.run() for trial in trials[name]] for name in variants}
+negatives = {name: (~positive_windows(trials[name][0])).sum() for name in variants}
 
 # %% tags=["hide-input"]
-finer = estimate(runs[fine])
-say(f"""With the finest step, best F-measure is {finer}, which overlaps {mean} widely. Yet the
-    paired difference is {finer - mean}, which excludes zero: the finer step really is a little
-    worse.""")
+left, right = plt.subplots(1, 2, figsize=(WIDTH, 3.4))[1]
+curves = {name: each[0].evaluation.curve() for name, each in runs.items()}
+for label, curve in curves.items():
+    left.plot(100 * false_positive_rate(curve.false, negatives[label]), 100 * curve.recall)
+    right.plot(100 * one_minus_precision(curve.correct, curve.false), 100 * curve.recall)
+left.set(xlabel="False-positive rate (%)", ylabel="Recall (%)", title="ROC", ylim=(0, 100))
+right.set(xlabel="1 − precision (%)", title="recall-precision", xlim=(-1, 100), ylim=(0, 100))
+left.legend(curves, loc="lower right")
+caption("""Our first seed on test set I, at three steps of the window. As the step shrinks, the ROC
+    curve moves toward the perfect top left corner.""")
+
+# %% tags=["hide-input"]
+threshold = PAPER["gallery_threshold_i"]
+false = {name: np.mean([run.evaluation.at(threshold).false for run in runs[name]]) for name in runs}
+rates = {name: false_positive_rate(false[name], negatives[name]) for name in runs}
+precisions = {name: estimate_at(runs[name], threshold, "precision") for name in runs}
+columns = {
+    "negative windows": negatives,
+    "false detections": false,
+    "false_positive_rate": rates,
+    "precision": {name: each.value for name, each in precisions.items()},
+}
+say(f"Our means over {len(SEEDS)} seeds, at a threshold of {threshold}:")
+table({name: {key: each[name] for key, each in columns.items()} for name in runs}, formats=".1f")
+
+# %% tags=["hide-input"]
+coarse, usual, fine = runs
+halvings = [(coarse, usual), (usual, fine)]
+factors = [rates[before] / rates[after] for before, after in halvings]
+changes = [precisions[after] - precisions[before] for before, after in halvings]
+note = (
+    f"Halving the step divides our false-positive rate by {factors[0]:.1f}, while precision "
+    f"changes by {changes[0]}. Halving it again divides the rate by {factors[1]:.1f}, and "
+    f"precision changes by {changes[1]}."
+)
+no_better = all(change.high < CLAIMS["roc_flatters"].margin() for change in changes)
+claim("roc_flatters", bool(min(factors) > 2 and no_better), note)
 
 # %% [markdown]
-# A verdict is read from such an interval. A claim that one thing beats another is *replicated* if
-# the whole interval is above zero, *not replicated* if none of it is, and otherwise *too close to
-# call*. A published value is replicated if it lies in our interval or within a stated margin of our
-# value, and not replicated if it is further than that margin from the whole interval, whether we do
-# worse or better. [The report](../book/report.md) gives every rule and its limits.
+# Anyone could improve a ROC curve without limit by trying more windows. Recall and precision
+# describe what the user receives. A difference of two percentages is given in *points*, and the
+# ranges in parentheses are the subject of the next section.
 #
+# ## How sure can we be?
+#
+# This section is ours. The paper reports one training run on one set of images, so chance enters
+# twice: another seed would give another order of examples, and other streets would give other
+# scores. Which of the two we must allow for depends on the question.
+#
+# ### A published number: the spread of single runs
+#
+# Could our program have produced the paper's number? The authors used the same test images as we
+# do, so the images are no source of difference. But they trained once, and may have been lucky or
+# unlucky. So we ask where *one more run* of ours would fall, 95 times in 100. If $n$ runs scatter
+# like a bell curve, with mean $\bar x$ and standard deviation $s$, that range is
+#
+# $$
+# \bar x \pm t \, s \sqrt{1 + 1 / n},
+# $$
+#
+# where $t$, a little over 2, comes from Student's distribution. We call it the *spread*. More seeds
+# would not shrink it to nothing, since it describes single runs and not their mean.
+
+
+# %%
+def spread(values):
+    n = len(values)
+    reach = student.ppf(0.975, n - 1) * np.std(values, ddof=1) * np.sqrt(1 + 1 / n)
+    return np.mean(values) - reach, np.mean(values) + reach
+
+
+best_f = estimate(runs[usual])  # the best F-measure of each seed, at the paper's step
+np.allclose(spread(best_f.runs), best_f.spread)
+
+# %% [markdown]
+# ### A claimed effect: the interval
+#
+# A claim such as "relations help" is about the method, and should hold for other seeds and other
+# streets too. We have no other streets, but the *bootstrap*
+# ([Efron and Tibshirani, 1993](../book/bibliography.md)) imitates them. It draws 170 images from
+# our 170 with replacement, so that some come twice and some not at all. It draws twenty seeds from
+# our twenty in the same way, and computes the mean score again. The middle 95% of many such means
+# is our *interval*.
+
+# %% tags=["hide-input"]
+theirs = published_table("Table 2").f_measure.max()
+plot_uncertainty(best_f, theirs, "Best F-measure on test set I")
+caption(f"""Two kinds of uncertainty about one score. With its spread, ours is written
+    {best_f.with_spread}. With its interval, from {RESAMPLES:,} redraws, it is written {best_f}.
+    The paper's is {theirs:.1%}.""")
+
+# %% [markdown]
+# To compare two detectors, we score both on the *same* redraws and take the interval of the
+# difference. A hard image is hard for both, so this *paired* interval is usually much narrower than
+# their own. Subtracting two estimates does that.
+
+# %%
+finest = estimate(runs[fine])
+difference = finest - best_f
+
+# %% tags=["hide-input"]
+say(f"""With the finest step, our best F-measure is {finest}, against {best_f} with the paper's
+    step. Those two intervals alone would tell us little. The paired difference is {difference}.""")
+
+# %% [markdown]
+# ### Margins and verdicts
+#
+# Some differences are real but too small to matter. One rule says how small: the *margin* is a
+# twentieth of the published quantity. For a claim with no number of its own, it is a twentieth of
+# the paper's best F-measure. Two values within the margin of each other are *near*.
+#
+# There are four verdicts, and the first two are given as follows.
+#
+# | The paper claims | *Replicated* if | *Not replicated* if |
+# |:--|:--|:--|
+# | a number | it is in our spread, or near our mean | it is near no part of our spread |
+# | that one thing beats another | the whole interval is above 0 | none of it is |
+# | that it does so by much | the whole interval is above the margin | none of it is |
+# | that two things are alike | the whole interval is near 0 | none of it is |
+#
+# Anything in between is *too close to call*. A claim *cannot be tested* if we lack what it would
+# take, such as the authors' computer for their running times. A few claims, like the one on ROC
+# curves, are demonstrated and not measured, and their verdict says whether the demonstration came
+# out. A number that we beat by far is not replicated either: the question is whether we built the
+# same detector, not whether ours is good.
+
+# %% tags=["hide-input"]
+say(f"""For the paper's {theirs:.1%}, the margin is {100 * CLAIMS["roc_flatters"].margin():.1f}
+    points. The next chapter gives that verdict, and [the report](../book/report.md) collects them
+    all.""")
+
+# %% [markdown]
 # ## Things to try
 #
-# A detector reports every window of every scene. What are its recall and its precision? What would
-# its precision be if a car could be found more than once?
+# **1.** A detector reports every window of every scene. What are its recall and its precision? What
+# would its precision be if a car could be found more than once?
 #
 # <details><summary>Answer</summary>
+#
+# ```python
+# is_positive = positive_windows(trials[usual][0])
+# print(f"{200 / len(is_positive):.2%} with the rule, and {is_positive.mean():.2%} without")
+# ```
 #
 # Its recall is perfect, and its precision is the number of cars divided by the number of windows,
 # which is nearly nothing. Without the rule, every dot in the ellipse would count as correct, and
 # precision would be dozens of times higher for the same useless output.
 #
 # </details>
+#
+# **2.** With a thousand seeds, would the interval shrink to a point?
+#
+# <details><summary>Answer</summary>
+#
+# ```python
+# print("5 seeds:", estimate(runs[usual][:5]), "and 20 seeds:", best_f)
+# ```
+#
+# No. More seeds remove only the doubt about training. The doubt that comes from having just 170
+# images stays, and it is already most of the interval.
+#
+# </details>
+#
+# Next: [The experiments at one scale](07_results.ipynb).

@@ -17,7 +17,7 @@ import nbformat
 import numpy as np
 import pytest
 
-from partbook.site.chapters import SLOW, TIMING, find_chapters, read_script, tags_of
+from partbook.site.chapters import SLOW, TIMING, find_chapters, read_script, read_stored, tags_of
 from partbook.text import check
 
 ROOT = Path(__file__).parents[2]
@@ -83,3 +83,9 @@ def test_planted_faults_are_caught_after_a_chapters_last_cell(tmp_path):
     run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
     failed = set(re.findall(r"(?m)^FAILED toy.ipynb::(.*?)(?: - .*)?$", run.stdout.decode()))
     assert failed == {"Cell 1 again", "mistaken solved", "Answer 3", "unsolved solved"}
+
+
+@pytest.mark.parametrize("script", find_chapters(ROOT), ids=lambda script: script.stem)
+def test_no_comparison_with_the_library_is_stored_as_false(script):
+    outputs = [each for cell in read_stored(script).cells for each in cell.get("outputs", [])]
+    assert not {"False", "np.False_"} & {each.get("data", {}).get("text/plain") for each in outputs}

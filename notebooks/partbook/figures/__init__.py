@@ -7,7 +7,7 @@ from partbook.figures.cascade_plots import (
     plot_steps,
 )
 from partbook.figures.charts import plot_curves, plot_intervals
-from partbook.figures.diagrams import plot_criterion, plot_relations, plot_stages
+from partbook.figures.diagrams import plot_criterion, plot_relations, plot_stages, plot_uncertainty
 from partbook.figures.fusion_plots import (
     object_crops,
     plot_clouds,
@@ -19,10 +19,9 @@ from partbook.figures.fusion_plots import (
 )
 from partbook.figures.part_plots import (
     feature_name,
-    mark_points,
-    panels,
     plot_clusters,
     plot_features,
+    plot_gradients,
     plot_interest_points,
     plot_pairs,
     plot_part_detection,
@@ -30,6 +29,8 @@ from partbook.figures.part_plots import (
 )
 from partbook.figures.photos import (
     draw_boxes,
+    mark_points,
+    panels,
     plot_activations,
     plot_detections,
     plot_gallery,
@@ -38,9 +39,11 @@ from partbook.figures.photos import (
 )
 from partbook.figures.search_plots import (
     plot_elimination,
+    plot_idea,
     plot_map_to_boxes,
     plot_pyramid,
     plot_suppression,
 )
 from partbook.figures.style import BLUE, VERMILION, WIDTH, use_style
 from partbook.figures.window_plots import plot_histograms
+from partbook.figures.winnow_plots import plot_sums, plot_weights

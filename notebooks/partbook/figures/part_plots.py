@@ -1,36 +1,22 @@
-"""Pictures of interest points, parts and features. All but the tree show photographs."""
+"""Pictures of interest points, parts and features."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import combinations
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.patheffects import withStroke
-from scipy.cluster.hierarchy import dendrogram
+from scipy.cluster.hierarchy import dendrogram, linkage
 
-from partbook.figures.photos import plot_image
+from partbook.figures.photos import draw_boxes, mark_points, panels, plot_image
 from partbook.figures.style import BLUE, SKY, VERMILION, WIDTH, YELLOW
 from partlib import PartClassifier
-from partlib.arrays import Floats, Gray, Ints
+from partlib.arrays import Bools, Floats, Gray, Ints, Shape
+from partlib.parts import NO_RELATION, relation
 
 Feature = tuple[int, int, int, int]
 
-_OUTLINE = [withStroke(linewidth=3.2, foreground="black")]
 
-
-def panels(rows: int, columns: int, shape: tuple[int, ...]) -> list[Axes]:
-    """Axes, row by row, for titled images of one shape that together fill the page's width."""
-    height = rows * (WIDTH / columns * shape[0] / shape[1] + 0.32)
-    return list(plt.subplots(rows, columns, figsize=(WIDTH, height), squeeze=False)[1].flat)
-
-
-def mark_points(ax: Axes, points: Ints, marker: str = "+", size: float = 9) -> None:
-    """Mark the pixels at rows of `x, y`."""
-    x, y = points[:, :2].T + 0.5
-    ax.plot(x, y, marker, c=YELLOW, mfc="none", ms=size, mew=1.5, path_effects=_OUTLINE)
-
-
-def pasted(patches: Sequence[Gray] | Gray, points: Ints, shape: tuple[int, ...]) -> Gray:
+def pasted(patches: Gray, points: Ints, shape: tuple[int, ...]) -> Gray:
     """A blank image with each patch centred on its point."""
     canvas = np.full(shape, 200, np.uint8)
     for patch, (x, y) in zip(patches, points[:, :2], strict=True):
@@ -39,95 +25,112 @@ def pasted(patches: Sequence[Gray] | Gray, points: Ints, shape: tuple[int, ...])
     return canvas
 
 
-def plot_interest_points(classifier: PartClassifier, crops: Gray) -> None:
-    """For each prepared crop: itself, its points by kind, and their patches."""
-    axes = iter(panels(len(crops), 3, crops.shape[1:]))
-    for crop in crops:
-        points = classifier.points(crop)
-        is_circle = classifier.operator.fit_points(crop, points)[1]
+def first_patches(classifier: PartClassifier) -> Gray:
+    """One patch to stand for each part."""
+    return classifier.patches_[classifier.sizes_.cumsum() - classifier.sizes_]
+
+
+def plot_gradients(drawings: Mapping[str, Gray], gradients: Sequence[Floats], side: int) -> None:
+    """Square drawings, each over the gradients `gx, gy` in a square at its centre."""
+    axes = plt.subplots(2, len(drawings), figsize=(WIDTH, 4.2), height_ratios=[2, 3])[1]
+    reach = 1.15 * np.abs(gradients).max()
+    for (above, below), name, gradient in zip(axes.T, drawings, gradients, strict=True):
+        start = (len(drawings[name]) - side) // 2
+        stop = start + side
+        draw_boxes(plot_image(drawings[name], name, ax=above), [start, start, stop, stop])
+        below.scatter(*np.array(gradient)[:, start:stop, start:stop], 14, BLUE, alpha=0.6)
+        below.set(xlabel="$g_x$", xlim=(-reach, reach), ylim=(reach, -reach), aspect=1)
+        below.grid(True)
+    axes[1, 0].set_ylabel("$g_y$")
+
+
+def plot_interest_points(rows: Sequence[tuple[Gray, Ints, Bools, Gray]]) -> None:
+    """For each `crop, points, is_circle, patches`: the crop, its points by kind, their patches."""
+    axes = iter(panels(len(rows), 3, rows[0][0].shape))
+    for crop, points, is_circle, patches in rows:
         plot_image(crop, "(a) crop", ax=next(axes))
         ax = plot_image(crop, "(b) interest points", ax=next(axes))
         mark_points(ax, points[~is_circle], "+")
         mark_points(ax, points[is_circle], "o")
-        patches = pasted(classifier.patches(crop, points), points, crop.shape)
-        plot_image(patches, "(c) patches", ax=next(axes))
+        plot_image(pasted(patches, points, crop.shape), "(c) patches", ax=next(axes))
 
 
-def plot_part_detection(classifier: PartClassifier, crops: Gray, names: Sequence[str]) -> None:
-    """For each prepared crop: itself, its patches, and a member of each part that they match."""
-    axes = iter(panels(len(crops), 3, crops.shape[1:]))
-    for crop, name in zip(crops, names, strict=True):
-        points, parts = classifier.points(crop), classifier.find_parts(crop)
-        own = pasted(classifier.patches(crop, points), points, crop.shape)
-        members = [classifier.vocabulary_.part(part)[0] for part in parts[:, 2]]
+def plot_tree(similarity: Floats, threshold: float) -> None:
+    """The dendrogram of average-link clustering, and the cut that makes parts of it."""
+    ax = plt.subplots(figsize=(WIDTH, 3.4))[1]
+    tree = linkage(1 - similarity[np.triu_indices(len(similarity), 1)], method="average")
+    links = dendrogram(tree, no_plot=True)
+    distances = np.array(links["dcoord"])
+    is_made = distances[:, 1] < 1 - threshold
+    for some, colour, width in (is_made, BLUE, 1.0), (~is_made, "0.7", 0.5):
+        ax.plot(
+            np.array(links["icoord"])[some].T, 1 - distances[some].T, c=colour, lw=width, ls="-"
+        )
+    ax.axhline(threshold, c=VERMILION, ls="--", label=f"the cut at {threshold:.2f}")
+    ax.set(xticks=[], xlabel="Patches", ylabel="Similarity at which clusters merge")
+    ax.set_ylim(1, 0.98 - distances.max())
+    ax.margins(x=0.01)
+    ax.legend(loc="upper right")
+
+
+def plot_clusters(parts: Sequence[Gray]) -> None:
+    """The patches of each part in a row."""
+    size, longest = parts[0].shape[1], max(map(len, parts))
+    pitch = size + 2
+    sheet = np.full((len(parts) * pitch, longest * pitch), 255, np.uint8)
+    for row, patches in enumerate(parts):
+        for col, patch in enumerate(patches):
+            sheet[row * pitch :, col * pitch :][:size, :size] = patch
+    ax = panels(1, 1, sheet.shape)[0]
+    ax.imshow(sheet, vmin=0, vmax=255)
+    ax.set_yticks(
+        np.arange(len(parts)) * pitch + size / 2, [f"part {n}" for n in range(len(parts))]
+    )
+    ax.set(xticks=[], frame_on=False)
+    ax.tick_params(length=0)
+
+
+def plot_part_detection(classifier: PartClassifier, crops: Mapping[str, tuple[Gray, Ints]]) -> None:
+    """For each `crop, parts`: the crop, its patches, and a member of each of those parts."""
+    axes = iter(panels(len(crops), 3, next(iter(crops.values()))[0].shape))
+    for name, (crop, parts) in crops.items():
+        points, _, patches = classifier.find_points(crop, classifier.strength_threshold_)
+        members = first_patches(classifier)[parts[:, 2]]
         plot_image(crop, name, ax=next(axes))
-        plot_image(own, f"patches: {len(points)}", ax=next(axes))
+        plot_image(pasted(patches, points, crop.shape), f"patches: {len(points)}", ax=next(axes))
         plot_image(pasted(members, parts, crop.shape), f"parts: {len(parts)}", ax=next(axes))
 
 
 def plot_pairs(crop: Gray, parts: Ints) -> None:
     """A crop with the number of each part, and a line for each pair."""
-    ax = plot_image(crop, ax=plt.subplots(figsize=(6, 2.5))[1])
-    for index, (x, y, part) in enumerate(parts):
-        for u, v, _ in parts[index + 1 :]:
-            ax.plot([x + 0.5, u + 0.5], [y + 0.5, v + 0.5], c=SKY, ls="-", lw=1.3)
-        label = {"boxstyle": "round,pad=0.2", "fc": YELLOW, "ec": "black"}
+    ax = plot_image(crop)
+    for pair in combinations(parts[:, :2] + 0.5, 2):
+        ax.plot(*np.transpose(pair), c=SKY, ls="-", lw=1.8)
+    label = {"boxstyle": "round,pad=0.2", "fc": YELLOW, "ec": "black"}
+    for x, y, part in parts:
         ax.text(x + 0.5, y + 0.5, part, ha="center", va="center", bbox=label)
 
 
-def plot_clusters(vocabulary: PartClassifier, count: int) -> None:
-    """The largest parts, one to a row."""
-    size, longest = vocabulary.patches_.shape[1], len(vocabulary.part(0))
-    pitch = size + 2
-    sheet = np.full((count * pitch, longest * pitch), 255, np.uint8)
-    for row in range(count):
-        for col, patch in enumerate(vocabulary.part(row)):
-            sheet[row * pitch :, col * pitch :][:size, :size] = patch
-    ax = plt.subplots(figsize=(min(WIDTH, 0.36 * longest + 0.8), 0.36 * count + 0.2))[1]
-    ax.imshow(sheet, vmin=0, vmax=255)
-    ax.set_yticks(np.arange(count) * pitch + size / 2, [f"part {n}" for n in range(count)])
-    ax.set(xticks=[], frame_on=False)
-    ax.tick_params(length=0)
-
-
-def plot_tree(tree: Floats, threshold: float) -> None:
-    """A `Vocabulary.merge_tree` on an axis of similarity, and the cut that makes parts of it."""
-    ax = plt.subplots(figsize=(WIDTH, 3.4))[1]
-    links = dendrogram(tree, no_plot=True)
-    for places, distances in zip(links["icoord"], links["dcoord"], strict=True):
-        colour, width = (BLUE, 1.0) if distances[1] < 1 - threshold else ("0.7", 0.5)
-        ax.plot(places, 1 - np.array(distances), c=colour, lw=width, ls="-")
-    ax.axhline(threshold, c=VERMILION, ls="--", label=f"the cut at {threshold:.2f}")
-    ax.set(xticks=[], xlabel="Patches", ylabel="Similarity at which clusters merge")
-    ax.set_ylim(1, 0.98 - tree[:, 2].max())
-    ax.margins(x=0.01)
-    ax.legend(loc="upper right")
-
-
-def plot_features(classifier: PartClassifier, features: Sequence[Feature], columns: int) -> None:
+def plot_features(classifier: PartClassifier, features: Sequence[Feature], window: Shape) -> None:
     """Each feature in a window of its own. A pair stands at the middle of its relation's bin."""
-    window, table, margin = classifier.window_, classifier.relation_table_, classifier.margin
-    table = table[2 * margin : len(table) - 2 * margin, : window[1] - 2 * margin]
-    axes = panels(len(features) // columns, columns, window)
-    for ax, feature in zip(axes, features, strict=True):
-        parts, offset = [feature.part], np.zeros(2)
-        if feature.relation >= 0:
-            down, across = np.nonzero(table == feature.relation)
-            offset = np.array([across.mean(), down.mean() - len(table) // 2])
-            parts.append(feature.other)
-        points = (np.array(window[::-1]) / 2 + np.outer([-0.5, 0.5], offset)).astype(int)
-        members = [classifier.vocabulary_.part(part)[0] for part in parts]
-        plot_image(pasted(members, points[: len(parts)], window), ax=ax)
-        ax.set_title(feature_name(feature))
+    down, across = np.subtract(window, classifier.patch_size)
+    offsets = np.argwhere(np.ones((across, 2 * down - 1))) - [0, down - 1]
+    relations = np.array([relation(dx, dy, classifier.bins) for dx, dy in offsets])
+    for ax, feature in zip(panels(len(features) // 4, 4, window), features, strict=True):
+        part, other, number, _ = feature
+        offset = [0, 0] if number == NO_RELATION else offsets[relations == number].mean(axis=0)
+        points = (np.divide(window[::-1], 2) + np.outer([-0.5, 0.5], offset)).astype(int)
+        picture = pasted(first_patches(classifier)[[part, other]], points, window)
+        plot_image(picture, feature_name(feature), ax=ax)
 
 
 def feature_name(feature: Feature) -> str:
-    """A feature in the paper's notation, as TeX.
+    """A feature `part, other part, relation, occurrence` in the paper's notation, as TeX.
 
-    >>> feature_name(Feature(part=3, other=7, relation=12, occurrence=1))
+    >>> feature_name((3, 7, 12, 1))
     '$R_{12}^{(1)}(P_{3}, P_{7})$'
     """
-    part, other, relation, occurrence = feature
-    if relation < 0:
+    part, other, number, occurrence = feature
+    if number == NO_RELATION:
         return f"$P_{{{part}}}^{{({occurrence})}}$"
-    return f"$R_{{{relation}}}^{{({occurrence})}}(P_{{{part}}}, P_{{{other}}})$"
+    return f"$R_{{{number}}}^{{({occurrence})}}(P_{{{part}}}, P_{{{other}}})$"

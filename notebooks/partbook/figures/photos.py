@@ -8,37 +8,43 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 from skimage.util import montage
 
 from partbook.experiments.runs import Run
-from partbook.figures.style import BOXES, WIDTH
-from partlib.arrays import Floats, Gray
-from partlib.boxes import as_boxes
+from partbook.figures.style import BOXES, WIDTH, YELLOW
+from partlib import drawing, show
+from partlib.arrays import Floats, Gray, Ints
 from partlib.search import Grid
 
 _OUTLINE = [withStroke(linewidth=3.2, foreground="black")]
+_TALLEST = 4.2  # inches
+
+
+def panels(rows: int, columns: int, shape: tuple[int, ...]) -> list[Axes]:
+    """Axes, row by row, for titled images of one shape that together fill the page's width."""
+    height = rows * (min(WIDTH / columns * shape[0] / shape[1], _TALLEST) + 0.32)
+    return list(plt.subplots(rows, columns, figsize=(WIDTH, height), squeeze=False)[1].flat)
 
 
 def plot_image(image: Gray, title: str = "", *, ax: Axes | None = None) -> Axes:
-    """An image on axes in box coordinates: pixel `(0, 0)` spans 0 to 1 each way."""
-    height, width = image.shape
-    ax = ax or plt.subplots(figsize=(4.5, 4.5 * height / width + 0.3))[1]
-    ax.imshow(image, cmap="gray", vmin=0, vmax=255, extent=(0, width, height, 0))
+    """`partlib.show` with a title, and by default in a figure of the page's width."""
+    ax = show(image, ax=ax or panels(1, 1, image.shape)[0])
     ax.set_title(title)
-    ax.set_axis_off()
     return ax
 
 
 def draw_boxes(ax: Axes, boxes: ArrayLike, kind: str = "correct") -> None:
     """Boxes that are `"correct"` (solid), `"false"` (broken) or `"missed"` (dotted)."""
     colour, dashes = BOXES[kind]
-    for x0, y0, x1, y1 in as_boxes(boxes):
-        box = Rectangle((x0, y0), x1 - x0, y1 - y0, fill=False, ec=colour, ls=dashes, lw=1.8)
-        box.set(path_effects=_OUTLINE, clip_on=False, in_layout=False)
-        ax.add_artist(box)
+    drawing.draw_boxes(ax, boxes, color=colour, linestyle=dashes)
+
+
+def mark_points(ax: Axes, points: Ints, marker: str = "+", size: float = 9) -> None:
+    """Mark the pixels at rows of `x, y`."""
+    x, y = points[:, :2].T + 0.5
+    ax.plot(x, y, marker, c=YELLOW, mfc="none", ms=size, mew=1.5, path_effects=_OUTLINE)
 
 
 def plot_detections(run: Run, number: int, *, ax: Axes | None = None) -> None:
@@ -75,7 +81,7 @@ def plot_mosaic(patches: ArrayLike, columns: int = 25, *, ax: Axes | None = None
     shape = math.ceil(len(tiles) / columns), columns
     sheet = montage(tiles, fill=255, grid_shape=shape, padding_width=1 + tiles.shape[2] // 50)
     height = WIDTH * sheet.shape[0] / sheet.shape[1] + 0.1
-    plot_image(sheet, ax=ax or plt.subplots(figsize=(WIDTH, height))[1])
+    plot_image(sheet.astype(np.uint8), ax=ax or plt.subplots(figsize=(WIDTH, height))[1])
 
 
 def plot_activations(
