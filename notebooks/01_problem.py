@@ -11,6 +11,7 @@
 # number, and a numbered figure, table or equation is our version of theirs.
 
 # %% tags=["hide-input"]
+import matplotlib.pyplot as plt
 import numpy as np
 
 from partbook.experiments import run
@@ -47,7 +48,7 @@ use_style()
 # %%
 cars, others = training_crops()
 set_i = single_scale()
-scene, truth = set_i.images[3], set_i.truth[3]
+scene, truth = set_i.images[22], set_i.truth[22]
 
 # %% tags=["photo", "hide-input"]
 plot_mosaic(np.concatenate([cars[::55], others[::50]]), columns=5)
@@ -63,7 +64,7 @@ caption(f"Ten of the {len(cars)} positive crops, above ten of the {len(others)} 
 # %% tags=["photo", "hide-input"]
 draw_boxes(plot_image(scene), truth)
 places = np.prod(np.subtract(scene.shape, cars.shape[1:]) + 1)
-caption(f"""A scene of test set I, with the {len(truth)} cars that the database's authors marked.
+caption(f"""A scene of test set I, with the true window that the database's authors marked.
     A window fits into it in {places:,} places.""")
 
 # %% [markdown]
@@ -90,10 +91,11 @@ front_picture("""How the part detector finds cars. Small patches at a scene's in
     car is bright in the map, and each peak of the map becomes a box.""")
 
 # %% [markdown]
-# One scene proves little, so we search all of test set I. *Recall* is the share of the cars that
-# are found, and *precision* is the share of the detections that are cars. A lower threshold finds
-# more cars and also makes more false detections, so varying it traces a curve. The curve is drawn
-# against 1 − precision, the share of detections that are false. Perfection is the top left corner.
+# We picked a scene that it gets right, which proves little. So we search all of test set I.
+# *Recall* is the share of the cars that are found, and *precision* is the share of the detections
+# that are cars. A lower threshold finds more cars and also makes more false detections, so varying
+# it traces a curve. The curve is drawn against 1 − precision, the share of detections that are
+# false. Perfection is the top left corner.
 
 # %% tags=["slow"]
 result = run(detector, set_i)
@@ -110,10 +112,10 @@ caption(f"""One training run of our detector on test set I, with the paper's res
 # %% [markdown]
 # ## Your own picture
 #
-# Put the path of any picture in `file` and run the cell. On the left is the paper's detector. On
-# the right is the one that comes with the library, a later design that
-# [has its own chapter](30_cascade.ipynb). With no `widths`, both search every size from about that
-# of the crops upwards. Both know cars only from the side.
+# Put the path of any picture in `file` and run the cell. On the left is the paper's detector, as we
+# just trained it. On the right is the one that comes with the library, a later design that
+# [has its own chapter](30_cascade.ipynb). With no `widths`, each searches every size from its
+# smallest upwards. Both know cars only from the side.
 
 # %% tags=["photo", "slow"]
 file = database_folder() / "TestImages" / "test-7.pgm"
@@ -121,7 +123,7 @@ file = database_folder() / "TestImages" / "test-7.pgm"
 left, right = panels(1, 2, (2, 3))
 show(file, detector.detect(file), ax=left).set_title("the paper's detector")
 show(file, load_model().detect(file), ax=right).set_title("the bundled detector")
-caption("What each of our two detectors finds in the picture, with its scores.")
+plt.show()
 
 # %% [markdown]
 # Expect false boxes from the paper's detector, and more of them in a large photograph: every
@@ -202,7 +204,7 @@ caption("The four stages. Each takes what stands above it, and uses the stage to
 #
 # ## Things to try
 #
-# Call `detector.detect` on the first scene with `widths=(200, 200)`. Can it still frame the cars?
+# Call `detector.detect` on the first scene with `widths=(200, 200)`. Can it still frame the car?
 #
 # <details><summary>Answer</summary>
 #

@@ -83,7 +83,7 @@ caption("""Three drawings. Below each is one dot for the gradient of every pixel
 
 # %% [markdown]
 # So we want the places where this cloud of dots is both large and round. Its shape is summed up by
-# a matrix, the *structure tensor*, in which a bar is the mean over the square:
+# a matrix, the *structure tensor*, in which a bar is the mean over a square of 13 by 13 pixels:
 #
 # $$
 # M = \begin{pmatrix} \overline{g_x^2} & \overline{g_x g_y} \cr
@@ -127,8 +127,8 @@ def at_centre(drawing):
     smaller, larger = np.linalg.eigvalsh([[xx, xy], [xy, yy]])
     strength, roundness = (each[15, 15] for each in strength_and_roundness(drawing))
     return {
-        r"$\lambda_1$": larger,
-        r"$\lambda_2$": smaller,
+        "larger eigenvalue": larger,
+        "smaller": smaller,
         "strength": strength,
         "roundness": roundness,
     }
@@ -166,7 +166,8 @@ table(
 #
 # </details>
 #
-# The library's `foerstner` gives the same two pictures for a real car.
+# The library's `foerstner` gives the same two numbers at every pixel of a real car. Its `scales`
+# are the gradient's blur, and the size and shape of the area for the mean.
 
 # %%
 scales = settings.derivative_sigma, settings.integration_sigma, settings.box
@@ -300,8 +301,9 @@ np.allclose(similarities[0], [similarity(patches[0], q) for q in patches], atol=
 # ## From patches to parts
 #
 # Every patch starts as a *cluster* of its own. The two most similar clusters are merged, again and
-# again, for as long as their similarity exceeds a threshold. The similarity of two clusters is the
-# average over all pairs of their patches, which is why this is called *average-link* clustering:
+# again, for as long as their similarity exceeds a threshold, 0.80 in the paper. The similarity of
+# two clusters is the average over all pairs of their patches, which is why this is called
+# *average-link* clustering:
 #
 # $$
 # \begin{aligned}
@@ -385,8 +387,8 @@ caption("Fig. 3", f"Our eight largest parts, which hold from {sizes[7]} to {size
 # are scenery that happened to stand behind a car. Nothing is thrown away here: the classifier will
 # learn which parts to trust.
 #
-# We can now test our first claim of the paper. No step so far has used chance, so our value is the
-# same for every seed.
+# We can now test the first of the paper's claims. No step so far has used chance, so every run
+# gives the same value, and it agrees only if it is within a twentieth of theirs.
 
 # %% tags=["hide-input"]
 claim("part_count", exact(len(parts)))

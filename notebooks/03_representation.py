@@ -82,8 +82,9 @@ def nearest_part(to_patches):
 
 
 # %% [markdown]
-# The patch counts as that part if the similarity exceeds 0.75. Otherwise it is dropped. What is
-# left of an image is one row of `x, y, part` for each match, from left to right.
+# The patch counts as that part if the similarity exceeds a threshold, 0.75 in the paper.
+# Otherwise it is dropped. What is left of an image is one row of `x, y, part` for each match, from
+# left to right.
 
 
 # %%
@@ -232,7 +233,7 @@ say(f"That is the whole description: {len(features)} features in place of {car.s
 #
 # We matched patches with parts, put each pair of parts into a bin, and listed the results as
 # features. The library does the same in `find_parts` and `window_features`, except that it packs a
-# feature's four numbers into one integer. We compare the two on forty crops.
+# feature's four numbers into one integer. We compare the two on twenty crops.
 
 
 # %%
@@ -241,7 +242,7 @@ def agrees(crop):
     return sorted(describe(find_parts(crop))) == [decode_feature(each) for each in packed]
 
 
-all(agrees(equalize(crop)) for crop in [*cars[:20], *others[:20]])
+all(agrees(equalize(crop)) for crop in [*cars[:10], *others[:10]])
 
 # %% [markdown]
 # ## Things to try

@@ -75,10 +75,11 @@ caption(f"""Winnow finds 3 features among {history.shape[1]}. It makes {mistakes
 # %% [markdown]
 # ### How many mistakes can it make?
 #
-# The picture holds the argument. The weights that matter only ever rise, they rise by a factor, and
-# they stop at the threshold, so promotions soon run out. And a demotion takes away weight that was
-# either there at the start or added by a promotion, so demotions run out too. If the answer is
-# "any of these $k$" among $n$ features, then for any examples in any order,
+# The picture holds the argument. The weights that matter only ever rise, each time by a factor, and
+# they stop at the threshold. (They may rest just short of it, while other active features make up
+# the rest.) So promotions soon run out. A demotion takes away weight that was either there at the
+# start or added by a promotion, so demotions run out too. If the answer is "any of these $k$" among
+# $n$ features, then for any examples in any order,
 #
 # $$
 # \begin{aligned}
@@ -312,8 +313,9 @@ say(f"""Of the {len(ranked):,} linked features, {len(of_pairs):,} are relations,
     {(net[of_pairs] > 0).mean():.0%} of those speak for a car.""")
 
 # %% [markdown]
-# A heavy weight does not mean a common feature. Winnow changes a weight only after a mistake, so a
-# rare feature can grow heavy by rescuing the few cars that have little else.
+# Nobody told the learner about wheels, yet they head the list. Their weights stop soon after they
+# pass $\theta$, as in the toy. A relation names two particular parts in one arrangement, so each
+# occurs in only a few crops, and adds a little for the cars that have it.
 #
 # ## The third stage is done
 #

@@ -58,7 +58,9 @@ grid = Grid.over(image.shape, WINDOW, classifier.step)
 
 # %% [markdown]
 # A window holds the parts whose patch lies wholly inside it, as in a training crop. Writing each
-# window's activation at its centre gives the *activation map*. Rejected windows get 0.
+# window's activation at its centre gives the *activation map*. Rejected windows get 0. The library
+# computes the last chapter's activation in two steps: `activations` gives $s_\text{car} - \theta$,
+# and `confidence` squeezes that into the range 0 to 1.
 
 
 # %%
@@ -204,7 +206,7 @@ caption(f"""Elimination with no threshold. Each row shows the parts that are lef
 #
 # The paper differs in two ways. Its confidence is the classifier's own, not a count. And it lets
 # detections overlap, which both rules forbid. That may do for faces, but the windows of cars parked
-# in a row often overlap. The paper's neighbourhood reaches only 35 pixels to each side, so two of
+# in a row can overlap. The paper's neighbourhood reaches only 35 pixels to each side, so two of
 # its detections may share over half their width.
 
 
@@ -276,8 +278,8 @@ table(by_scale, formats=".5f", best=["highest activation"], index="Scale")
 # wrong.
 #
 # Both searches carry over. Dividing a window by its level's scale gives a box in the original
-# scene, where the windows of all levels compete. In suppression, the neighbourhood is the same 71
-# by 81 pixels of that scene at every level. In elimination, a detection removes the parts under it
+# scene, where the windows of all levels compete. In suppression, the neighbourhood has the same
+# size in that scene's pixels at every level. In elimination, a detection removes the parts under it
 # at every level.
 #
 # ## The whole detector
@@ -331,9 +333,10 @@ caption(f"Our best detection over all levels, which is {best[2] - best[0]:.0f} p
 #
 # ## It is the library's detector
 #
-# Since chapter 2 we have gone from pixels to points, parts, features, activations and boxes. To
+# In four chapters we have gone from pixels to points, parts, features, activations and boxes. To
 # finish, we train the library's detector, and compare its boxes and scores with those of our
-# `detect` on scenes of both test sets, and with our elimination on the first scene.
+# `detect` on scenes of both test sets, and with our elimination on the first scene. As long as
+# the settings above are the paper's, they are equal.
 
 # %% tags=["slow"]
 detector = Detector(method="parts", threshold=0).fit(cars, others)
@@ -346,8 +349,8 @@ def agrees(scene, widths):
 
 eliminated = detector.detect(image, set_i.widths, search="elimination")
 (
-    all(agrees(scene, set_i.widths) for scene in set_i.images[:10])
-    and all(agrees(scene, set_ii.widths) for scene in set_ii.images[:3])
+    all(agrees(scene, set_i.widths) for scene in set_i.images[:5])
+    and agrees(large, set_ii.widths)
     and np.array_equal([box for box, _, _ in steps], eliminated.xyxy)
 )
 

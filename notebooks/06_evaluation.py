@@ -6,6 +6,9 @@
 # The 2004 paper's second contribution is to settle such questions, and this chapter follows it.
 
 # %% tags=["hide-input"]
+from copy import deepcopy
+from dataclasses import replace
+
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy.stats import t as student
@@ -93,10 +96,11 @@ def in_ellipse(box, true_box):
     return centre_error(box, true_box) <= 1
 
 
-# %% tags=["hide-input"]
-truth = np.array([[55.0, 24, 155, 64]])
+truth = np.array([[55.0, 24, 155, 64]])  # one car: left, top, right, bottom
 windows = Grid.over((88, 210), (40, 100), PartClassifier().step).boxes()
 is_correct = np.array([in_ellipse(box, truth[0]) for box in windows])
+
+# %% tags=["hide-input"]
 plot_criterion(truth, windows, is_correct)
 caption(f"""Equation 1. Each dot is the centre of one window of the search, and {is_correct.sum()}
     of them would be correct. Such windows are called *positive*, and all others *negative*.""")
@@ -277,20 +281,27 @@ np.allclose(counts.f_measure, f_measure(recall(153, 200), precision(153, 44)))
 # ### Why not ROC?
 #
 # The paper objects that $nN$ is a property of the program and not of the problem. We can show it.
-# We keep the classifier and halve the window's step, from twice the paper's to the paper's, and
+# We keep the classifiers and halve the window's step, from twice the paper's to the paper's, and
 # then once more, rounding up to whole pixels.
 #
-# `try_variants` trains each variant with each of our twenty seeds. To save time, it takes the
-# interest points from *surveys*, which find them once for all.
+# `try_variants` trains a classifier with each of our twenty seeds, and returns a *trial* of each on
+# the test set. To save time, it takes the interest points from *surveys*, which find them once.
 
 # %% tags=["slow"]
-steps = [(4, 10), (2, 5), (1, 3)]  # down, across
-variants = {f"step {step[1]} by {step[0]}": PartClassifier(step=step) for step in steps}
-
 surveys = survey_crops(PartClassifier(), *training_crops()), survey(PartClassifier(), set_i)
-trials = try_variants(variants, SEEDS, *surveys)[1]
-runs = {name: [trial.run() for trial in trials[name]] for name in variants}
-negatives = {name: (~positive_windows(trials[name][0])).sum() for name in variants}
+trials = try_variants({"paper": PartClassifier()}, SEEDS, *surveys)[1]["paper"]
+
+
+def with_step(trial, step):
+    return replace(trial, classifier=deepcopy(trial.classifier).set_params(step=step))
+
+
+runs, negatives = {}, {}
+for down, across in (4, 10), (2, 5), (1, 3):
+    title = f"step {across} by {down}"
+    runs[title] = [with_step(trial, (down, across)).run() for trial in trials]
+    negatives[title] = (~positive_windows(with_step(trials[0], (down, across)))).sum()
+coarse, usual, fine = runs
 
 # %% tags=["hide-input"]
 left, right = plt.subplots(1, 2, figsize=(WIDTH, 3.4))[1]
@@ -319,14 +330,14 @@ say(f"Our means over {len(SEEDS)} seeds, at a threshold of {threshold}:")
 table({name: {key: each[name] for key, each in columns.items()} for name in runs}, formats=".1f")
 
 # %% tags=["hide-input"]
-coarse, usual, fine = runs
 halvings = [(coarse, usual), (usual, fine)]
 factors = [rates[before] / rates[after] for before, after in halvings]
 changes = [precisions[after] - precisions[before] for before, after in halvings]
 note = (
     f"Halving the step divides our false-positive rate by {factors[0]:.1f}, while precision "
     f"changes by {changes[0]}. Halving it again divides the rate by {factors[1]:.1f}, and "
-    f"precision changes by {changes[1]}."
+    f"precision changes by {changes[1]}. We ask that the rate fall by over half each time, with no "
+    "gain in precision as large as a twentieth of the paper's best F-measure."
 )
 no_better = all(change.high < CLAIMS["roc_flatters"].margin() for change in changes)
 claim("roc_flatters", bool(min(factors) > 2 and no_better), note)
@@ -385,6 +396,9 @@ caption(f"""Two kinds of uncertainty about one score. With its spread, ours is w
     The paper's is {theirs:.1%}.""")
 
 # %% [markdown]
+# The interval is the wider of the two, because with only 200 cars the choice of images matters more
+# than the seed does.
+#
 # To compare two detectors, we score both on the *same* redraws and take the interval of the
 # difference. A hard image is hard for both, so this *paired* interval is usually much narrower than
 # their own. Subtracting two estimates does that.
@@ -433,7 +447,7 @@ say(f"""For the paper's {theirs:.1%}, the margin is {100 * CLAIMS["roc_flatters"
 # <details><summary>Answer</summary>
 #
 # ```python
-# is_positive = positive_windows(trials[usual][0])
+# is_positive = positive_windows(trials[0])
 # print(f"{200 / len(is_positive):.2%} with the rule, and {is_positive.mean():.2%} without")
 # ```
 #

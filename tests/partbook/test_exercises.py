@@ -13,12 +13,15 @@ from collections import Counter
 from pathlib import Path
 from types import CodeType
 
+import matplotlib.pyplot as plt
 import nbformat
 import numpy as np
 import pytest
 
+from partbook.figures import plot_suppression
 from partbook.site.chapters import SLOW, TIMING, find_chapters, read_script, read_stored, tags_of
 from partbook.text import check
+from partlib.search import Grid, Neighbourhood
 
 ROOT = Path(__file__).parents[2]
 
@@ -64,7 +67,8 @@ def test_no_other_cell_rebinds_a_name_of_a_slow_cell(script):
     rebound = {name for name, count in counts.items() if count > 1}
     for cell, code in zip(cells, codes, strict=True):
         if {SLOW, TIMING} & set(tags_of(cell)):
-            assert not names(code, binding | {"LOAD_NAME", "LOAD_GLOBAL"}) & rebound, cell.source
+            shared = names(code, binding | {"LOAD_NAME", "LOAD_GLOBAL"}) & rebound
+            assert not shared, f"several cells bind {sorted(shared)}, used in:\n{cell.source}"
 
 
 def test_planted_faults_are_caught_after_a_chapters_last_cell(tmp_path):
@@ -89,3 +93,12 @@ def test_planted_faults_are_caught_after_a_chapters_last_cell(tmp_path):
 def test_no_comparison_with_the_library_is_stored_as_false(script):
     outputs = [each for cell in read_stored(script).cells for each in cell.get("outputs", [])]
     assert not {"False", "np.False_"} & {each.get("data", {}).get("text/plain") for each in outputs}
+
+
+def test_the_figure_of_suppression_draws_the_neighbourhood_that_the_reader_chose():
+    image = np.zeros((60, 150), np.uint8)
+    grid, wide = Grid.over(image.shape, (40, 100), (2, 5)), Neighbourhood(301, 9, in_pixels=True)
+    plot_suppression(image, grid, np.ones(grid.shape), grid.boxes()[:1], wide)
+    drawn = [(each.get_width(), each.get_height()) for each in plt.gcf().axes[0].patches]
+    plt.close()
+    assert drawn == [(100, 40), (301, 9)]

@@ -39,7 +39,7 @@ def plot_idea(classifier: PartClassifier, scene: Gray, boxes: Floats) -> None:
     plot_activations(scene, grid, activations, "5. Where they make a car", ax=axes[4])
     draw_boxes(plot_image(scene, "6. The peaks, as boxes", ax=axes[5]), boxes)
     for ax in axes:
-        ax.title.set_size(17)
+        ax.title.set_fontsize(17)
 
 
 def plot_map_to_boxes(image: Gray, grid: Grid, scores: Floats, least: float, boxes: Floats) -> None:
