@@ -1,14 +1,18 @@
 """Running detectors and their variants on test sets, and the uncertainty of what they score."""
 
 from partbook.experiments.fusion_runs import (
-    against,
+    Evidence,
     at_best,
     cars_found,
+    fused_evidence,
+    ica_evidence,
+    part_evidence,
     rejudged,
-    shared_false_detections,
+    share_rescued,
 )
 from partbook.experiments.peer import HogPeer
 from partbook.experiments.readings import TABLES, mean_table, row_errors
+from partbook.experiments.robots import TEST_BACKDROPS, TRAINING_BACKDROPS, robot_scenes, save_labelled
 from partbook.experiments.runs import SEEDS, Run, run, train
 from partbook.experiments.specifications import (
     faces,
@@ -31,7 +35,7 @@ from partbook.experiments.statistics import (
 )
 from partbook.experiments.stock import car_free_photographs
 from partbook.experiments.stopwatch import seconds_per_image
-from partbook.experiments.stress import box_fit, changed_sets, mosaic, worn_validation
+from partbook.experiments.stress import box_fit, changed_sets, mosaic, degraded_validation
 from partbook.experiments.trials import Trial, survey, survey_crops, try_variants
 from partbook.experiments.tuning import tuned_on_validation
 from partbook.experiments.windows import positive_windows, totals, window_mean, window_tables

@@ -65,7 +65,7 @@ def mosaic(benchmark: Benchmark, width: int = 1920, height: int = 1080) -> Bench
     return replace(benchmark, name="the mosaic", images=[frame], truth=[np.concatenate(truth)])
 
 
-def worn_validation(positives: Gray, negatives: Gray) -> tuple[Gray, Gray, Benchmark]:
+def degraded_validation(positives: Gray, negatives: Gray) -> tuple[Gray, Gray, Benchmark]:
     """As `hold_out`, with cars of many sizes and every scene given random defects."""
     kept_positives, kept_negatives, clean = hold_out(positives, negatives, 0, (0.9, 1.8), repeats=3)
     rng, window = np.random.default_rng(0), (positives.shape[1], positives.shape[2])
