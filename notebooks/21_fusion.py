@@ -3,51 +3,49 @@
 #
 # We now have two detectors that look at different things: [ICA with
 # boosting](20_ica_and_boosting.ipynb) at the whole window, and [the 2004
-# detector](04_learning.ipynb) at its parts. If they make different mistakes, a
-# detector that hears both should beat each. Does it?
+# detector](04_learning.ipynb) at its parts. If they make different mistakes, a detector that uses
+# both should beat each. In this chapter you build that detector. Then we ask whether it wins, and
+# whether it wins for the reason that the paper gives.
 
 # %% tags=["hide-input"]
 import numpy as np
 
 from partbook.experiments import (
     SEEDS,
-    against,
+    Evidence,
     at_best,
-    by_name,
     cars_found,
     estimate,
+    fused_evidence,
     highest_recall,
+    ica_evidence,
     over_seeds,
-    precision_at_highest_recall,
-    recombined,
+    part_evidence,
     rejudged,
-    run_each,
-    share_maps,
-    shared_false_detections,
+    share_rescued,
+    survey,
+    survey_crops,
+    try_variants,
 )
 from partbook.figures import (
     object_crops,
     plot_curves,
     plot_gallery,
     plot_intervals,
-    plot_planes,
-    plot_shares,
+    plot_lift,
+    plot_maps,
+    plot_plane,
     plot_sheets,
-    plot_three_maps,
     use_style,
 )
 from partbook.published import count_table, published_table
-from partbook.text import caption, claim, say, show_source, table
-from partlib.classifiers.combiner import Combiner
-from partlib.classifiers.fixed_rule import FixedRule
-from partlib.classifiers.fusion import FusionClassifier
-from partlib.classifiers.ica.basis import Basis
-from partlib.classifiers.ica.classifier import IcaClassifier
-from partlib.classifiers.parts.classifier import PartClassifier
-from partlib.classifiers.pixels import PixelClassifier
-from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
-from partlib.datasets.validation import hold_out
-from partlib.evaluation.curves import Counts
+from partbook.text import caption, check, claim, say, show_source, table
+from partlib import Detector, IcaClassifier, PartClassifier
+from partlib.datasets import single_scale, training_crops
+from partlib.evaluation import Counts, Ellipse
+from partlib.fusion import Combiner, FixedRule, fuse, perceptron, polynomial_terms
+from partlib.parts import PixelClassifier, Snow
+from partlib.search import REJECTED, Neighbourhood, suppress
 
 use_style()
 
@@ -65,249 +63,322 @@ use_style()
 # $$
 #
 # The last term should be subtracted, but the two thresholds are equal, so it does no harm. The
-# *local activation* is how far the "car" unit is past its threshold:
+# *local activation* is how far the sum for "car" is past its threshold:
 #
 # $$
 # \alpha_2(x) = \begin{cases} \sum_i w_i^+ f_i(x) - \theta^+ & \text{if } h_2(x) = +1 \cr
 # 0 & \text{if } h_2(x) = -1 \end{cases} \tag{Fusion 6}
 # $$
 #
-# The "car" unit can win while it is under its threshold. Such a window is accepted, yet gets a
-# negative activation, below that of a rejected one. We use the equation as it is written.
+# One method computes both. It marks a rejected window as `REJECTED`, which is −∞, and fusion reads
+# that as the equation's 0.
+
+# %% tags=["hide-input"]
+show_source(Snow.activations)
+
+# %% [markdown]
+# "Car" can win while its sum is under the threshold. Such a window is accepted, yet its activation
+# is negative, and so lower than a rejected window's. We use the equation as it is written.
 #
+# ## The two members (Fusion §4.1)
+#
+# We call the classifiers that are fused the *members*. Fusion needs only their activations: of each
+# training crop, to learn from, and of each window of a test image. We compute these once for each
+# of twenty seeds, and keep them as a member's `Evidence`. That takes most of this chapter's time.
+#
+# Both members visit the same windows, 2 pixels apart down and 4 across, so that their maps line up.
+# That is a finer grid than the 2004 paper's, so the parts score a little differently here. Later we
+# will need a second part detector, with another vocabulary, and we train it in the same pass.
+
+# %% tags=["slow"]
+positives, negatives = training_crops()
+set_i = single_scale()
+
+classifiers = [IcaClassifier(random_state=seed).fit(positives, negatives) for seed in SEEDS]
+crops = classifiers[0].prepare_crops([*positives, *negatives])
+labels = np.arange(len(crops)) < len(positives)
+ica = ica_evidence(classifiers, crops, set_i)
+
+# %% tags=["slow"]
+local = PartClassifier(step=(2, 4))
+variants = {"usual": local, "drawn": PartClassifier(step=(2, 4), vocabulary_start=None)}
+surveys = survey_crops(local, positives, negatives), survey(local, set_i)
+on_crops, on_set_i = try_variants(variants, SEEDS, *surveys)
+parts = [*map(part_evidence, on_crops["usual"], on_set_i["usual"])]
+other_parts = [*map(part_evidence, on_crops["drawn"], on_set_i["drawn"])]
+
+# %% [markdown]
 # ## Learning to combine (Fusion §4.2)
 #
-# A function $\gamma$ turns the global activation $\alpha_1$ and the local activation $\alpha_2$ of
-# a window $w$ into one:
+# We want a function $\gamma$ of the two activations that is positive for cars. The paper learns it
+# with a *perceptron*, which keeps a weighted sum of its inputs. Whenever the sum has the wrong sign
+# for a training example, it adds that example's inputs to the weights, or subtracts them if the
+# example is no car.
+
+# %% tags=["hide-input"]
+show_source(perceptron)
+
+# %% [markdown]
+# ### The quadratic lift
+#
+# A weighted sum can only cut its inputs' space along a straight line. To get a curve, we give the
+# perceptron more inputs. Suppose that there is one activation $a$, and that cars have middling
+# values of it. No threshold on $a$ separates them, but a line in the plane of $a$ and $a^2$ does.
+
+# %%
+a = np.linspace(-2, 3, 21)
+is_middling = (a > -0.6) & (a < 1.6)
+lifted = np.column_stack([np.ones(len(a)), a, a**2])
+toy_weights = perceptron(lifted, is_middling, 100, np.random.default_rng(0))
+
+# %% tags=["hide-input"]
+plot_lift(a, is_middling, toy_weights)
+toy_mistakes = np.sum((lifted @ toy_weights > 0) != is_middling)
+caption(f"""Made-up examples, before and after the lift. The line is the perceptron's boundary, and
+it leaves {toy_mistakes} of the {len(a)} examples on the wrong side.""")
+
+# %% [markdown]
+# With two activations, the lift takes every product of two of $1$, $\alpha_1$ and $\alpha_2$:
+#
+# $$
+# \gamma(\alpha_1, \alpha_2) = c_0 + c_1 \alpha_1 + c_2 \alpha_2
+# + c_3 \alpha_1^2 + c_4 \alpha_1 \alpha_2 + c_5 \alpha_2^2
+# $$
+#
+# This is quadratic in the activations, but it is a plain weighted sum of six terms, so the
+# perceptron learns the $c$ with no change to its rule.
+
+# %% tags=["hide-input"]
+show_source(polynomial_terms)
+
+# %% [markdown]
+# <details><summary>Derivation: why the perceptron finds a quadratic that fits, if there is one</summary>
+#
+# Write $z$ for an example's six terms, negated if it is no car. The weights $c$ are right about it
+# when $c \cdot z > 0$, and each mistake adds $z$ to $c$. Suppose that some quadratic fits with room
+# to spare: its weights $c^\ast$ have length 1, and $c^\ast \cdot z \ge m > 0$ for every example.
+# Let $R$ be the length of the longest $z$.
+#
+# Each mistake raises $c \cdot c^\ast$ by at least $m$. It raises $\lVert c \rVert^2$ by
+# $2 c \cdot z + \lVert z \rVert^2$, which is at most $R^2$, since $c \cdot z \le 0$ at a mistake.
+# So after $k$ mistakes
+#
+# $$ k m \le c \cdot c^\ast \le \lVert c \rVert \le \sqrt{k} R , $$
+#
+# and $k$ cannot exceed $(R / m)^2$. Nothing here depends on how $z$ was made, which is why the lift
+# costs no new theory. But squaring a large activation makes $R$ very large, so it pays to scale the
+# activations first.
+#
+# </details>
+#
+# Now the real thing, for our first seed. Each training crop is a pair of activations. We divide
+# each by its standard deviation, lift the pair, and run the perceptron.
+
+# %%
+pairs = np.column_stack([ica[0].of_crops, parts[0].of_crops])
+pairs[pairs == REJECTED] = 0  # the second case of equation 6
+spreads = pairs.std(axis=0)
+c = perceptron(polynomial_terms(pairs / spreads), labels, 100, np.random.default_rng(SEEDS[0]))
+
+
+def gamma(activations):
+    return polynomial_terms(activations / spreads) @ c
+
+
+# %% tags=["hide-input"]
+plot_plane(pairs, labels, gamma)
+caption(f"""The {len(labels):,} training crops by their two activations, for our first seed. In the
+shaded region γ is positive. It gets {np.sum((gamma(pairs) > 0) != labels)} of them wrong, and the
+sign of α₁ alone gets {np.sum((pairs[:, 0] > 0) != labels)} wrong.""")
+
+# %% [markdown]
+# The library's `Combiner` is these same lines. With it, we fuse the members of every seed.
+
+
+# %%
+def fused_by_seed(*members, combiner=None):
+    return [
+        fused_evidence(own, combiner or Combiner(random_state=seed), labels)
+        for seed, *own in zip(SEEDS, *members, strict=False)
+    ]
+
+
+fused = fused_by_seed(ica, parts)
+
+# %% tags=["hide-input"]
+accuracies = [np.mean((each.of_crops > 0) == labels) for each in fused]
+alone = np.mean([(each.of_crops > 0) == labels for each in ica])
+claim("fusion_quadratic_fits", over_seeds(accuracies, "%"), f"ICA alone has {alone:.1%}.")
+
+# %% [markdown]
+# That says little. As in the paper, $\gamma$ learns from the crops that the members learned from,
+# and boosting has already fitted those. Many different curves would separate them, and far from the
+# crops nothing holds the curve in place. `FusionClassifier(folds=3)` learns $\gamma$ from crops
+# that the members have not seen, at the price of training each member four times.
+#
+# ### Fusing the maps
+#
+# In a test image, $\gamma$ merges the members' maps window by window:
 #
 # $$
 # \alpha_\text{fused}(w) = \gamma\big(\alpha_1(w), \alpha_2(w)\big) \tag{Fusion 7}
 # $$
-#
-# We call the two classifiers the *members*.
 
-# %%
-show_source(FusionClassifier.signed_map)
+# %% tags=["hide-input"]
+show_source(fuse)
 
 # %% [markdown]
-# $\gamma$ is learned by a *perceptron*, which keeps a weighted sum of its inputs and, whenever that
-# has the wrong sign for a training crop, adds or subtracts the crop's inputs from the weights. A
-# *linear* $\gamma$ has the inputs $1, \alpha_1, \alpha_2$. The paper's *quadratic* one also has
-# $\alpha_1^2$, $\alpha_1\alpha_2$ and $\alpha_2^2$. We first divide each activation by its standard
-# deviation.
+# The fused map goes through [neighbourhood suppression](05_search.ipynb) like any other.
+
 
 # %%
-positives, negatives = training_crops()
-labels = np.arange(len(positives) + len(negatives)) < len(positives)
-fusions = [share_maps(FusionClassifier(random_state=s).fit(positives, negatives)) for s in SEEDS]
-
-accuracies = [np.mean((f.combiner_(f.training_activations_) > 0) == labels) for f in fusions]
-claim("fusion_quadratic_fits", over_seeds(accuracies, "%"))
-
-# %% [markdown]
-# That is less than it seems. $\gamma$ learns from the crops that the members learned from, and
-# boosting alone already gets those right. $\gamma$ might conclude that it has no need of the parts.
-#
-# The usual cure is to learn from *out-of-fold* activations. Deal the crops into three *folds*, and
-# let each fold be judged by members that were trained on the other two. We fit $\gamma$ both ways.
-# For later, we add *logistic regression*, which fits the same sum by a smooth loss, and three fixed
-# rules, which squash each activation into 0 to 1 and take the mean, product or maximum.
-
-# %%
-combiners = {
-    "quadratic": Combiner(),
-    "linear": Combiner(degree=1),
-    "quadratic, logistic": Combiner(learner="logistic"),
-    **{rule: FixedRule(rule=rule) for rule in ("mean", "product", "maximum")},
-}
+def detect(number):
+    fused_map = fuse([ica[0].maps[number], parts[0].maps[number]], gamma)
+    boxes, activations = ica[0].grids[number].above(fused_map, 0)
+    return boxes[suppress(boxes, activations, Neighbourhood())]
 
 
-def variants(fusion, cars, others):
-    """The members, and their fusion by each γ; also the out-of-fold activations."""
-    unseen = fusion.out_of_fold(fusion.prepare_crops(cars), fusion.prepare_crops(others), folds=3)
-    found = dict(zip(["ICA-based", "Part-based"], fusion.members_, strict=True))
-    for name, combiner in combiners.items():
-        found[name] = recombined(fusion, combiner, fusion.training_activations_, len(cars))
-    for name in "quadratic", "linear":
-        found[f"{name}, out of fold"] = recombined(fusion, combiners[name], unseen, len(cars))
-    return found, unseen
+# %% tags=["slow", "hide-input"]
+members = {"ICA-based": ica, "Part-based": parts, "Combined": fused}
+runs = {name: [each.run() for each in seeds] for name, seeds in members.items()}
+best = {name: [*map(at_best, seeds)] for name, seeds in runs.items()}
+best_f = {name: estimate(seeds) for name, seeds in runs.items()}
 
-
-classifiers, unseen = zip(*(variants(each, positives, negatives) for each in fusions), strict=True)
-
-# %%
-first, seen = classifiers[0], fusions[0].training_activations_
-planes = {
-    title: (activations, {form: first[form + suffix] for form in ("quadratic", "linear")})
-    for title, activations, suffix in [
-        ("The paper's way", seen, ""),
-        ("Out of fold", unseen[0], ", out of fold"),
-    ]
-}
-plot_planes(planes, labels)
-seen_wrong, unseen_wrong = (np.sum((each[:, 0] > 0) != labels) for each in (seen, unseen[0]))
-caption(f"""The {len(labels):,} training crops by their two activations, for seed 0, with both
-learned boundaries. The sign of α₁ alone gets {seen_wrong} of them wrong on the left, and
-{unseen_wrong} on the right. α₂ is negative for {np.sum(seen[:, 1] < 0)} on the left.""")
-
-# %% [markdown]
-# Far from the crops, nothing holds a quadratic in place. Its boundary has a second branch at the
-# lower right, where a very high $\alpha_1$ with no support from the parts counts *against* a
-# window.
-#
-# ## Three maps of one image (Fusion §4.1)
-#
-# Both members judge the same windows, 4 pixels apart across and 2 down, so their activation maps
-# line up and $\gamma$ merges them place by place. The fused map then goes through the same
-# [neighbourhood suppression](05_search.ipynb) as any other, with windows at $\gamma \le 0$
-# rejected.
-
-# %%
-set_one = single_scale()
-everything = by_name([run_each(each, set_one) for each in classifiers])
-runs = {name: everything[name] for name in ("ICA-based", "Part-based")}
-runs["Combined"] = everything["quadratic"]
-best = {name: [at_best(each) for each in seeds] for name, seeds in runs.items()}
-
-# %% tags=["photo"]
+# %% tags=["photo", "hide-input"]
 perfect = {name: set(seeds[0].perfect_images()) for name, seeds in best.items()}
 rescued = sorted(perfect["Combined"] - perfect["ICA-based"] - perfect["Part-based"])
-plot_three_maps(fusions[0], set_one.images[rescued[0]], set_one.truth[rescued[0]])
-caption(f"""Test image {rescued[0]}, with each activation drawn at its window's centre. It is the
-first of the {len(rescued)} images that fusion gets wholly right and neither member does, each at
-the threshold of its best F-measure.""")
+example = rescued[0] if rescued else 0
+titles = {"Global, α₁": ica[0], "Local, α₂": parts[0], "Fused, γ(α₁, α₂)": fused[0]}
+maps = {title: each.maps[example] for title, each in titles.items()}
+plot_maps(
+    set_i.images[example], best["Combined"][0].found[example].xyxy, ica[0].grids[example], maps
+)
+caption(f"""Test image {example}, with each activation drawn at its window's centre. With our first
+seed, and each detector at its best threshold, there are {len(rescued)} images that fusion gets
+wholly right and neither member does{"; this is the first" * bool(rescued)}.""")
 
 # %% [markdown]
-# The global map is sharp, but it also fires along the road, where a dark line under a pale band
-# passes for the shadow of a car. The local map ignores the road, but it is a broad plateau, since
-# many windows hold the same parts. The fused map takes its place from one and its confidence from
-# the other.
+# The two maps fail in different ways. The global one has sharp peaks, so it places a car precisely,
+# but it also has peaks where there is no car. The local one has broad plateaus, since many
+# neighbouring windows hold the same parts, so it can tell that a car is near without telling just
+# where. In the fused map, a sharp global peak is raised if it stands on a local plateau.
 #
 # ## Results (Fusion §5)
 #
 # We use the paper's names: *ICA-based* is the global member, *part-based* the local one, and
-# *combined* their fusion. The parts are searched here on this paper's finer grid, so their results
-# differ a little from those of the earlier chapters.
+# *combined* their fusion.
 
-# %%
+# %% tags=["hide-input"]
 theirs = published_table("Fusion Table 1")
 plot_curves(runs, {name: theirs.loc[[name]] for name in runs}, widest=0.5)
-ica, parts, fused = (estimate(each) for each in runs.values())
 caption(
     "Fusion Fig. 2",
-    f"""The three detectors on test set I: seed 0 bold, the other seeds faint, and the paper's
-    Table 1 as points. Best F-measure, as the mean of {len(SEEDS)} seeds: ICA-based {ica},
-    part-based {parts}, combined {fused}.""",
+    f"""The three detectors on test set I. The curves are ours, with the first seed bold, and the
+    points are the paper's Table 1. Our best F-measure averages {best_f["ICA-based"]} for ICA,
+    {best_f["Part-based"]} for the parts and {best_f["Combined"]} for their fusion.""",
 )
 
-# %%
-claim("fusion_beats_ica", fused - ica)
-claim("fusion_beats_parts", fused - parts)
-claim("fusion_members_alike", ica - parts)
+# %% tags=["hide-input"]
+gains = {name: best_f["Combined"] - best_f[name] for name in ("ICA-based", "Part-based")}
+claim("fusion_beats_members", gains)
 
-# %% [markdown]
-# The paper's only table gives each detector at its highest recall, with the false detections that
-# it takes to get there. **The paper judged detections by a looser criterion than we do.** It used
-# that of an earlier conference paper, which the 2004 paper [tightened](06_evaluation.ipynb) and
-# whose exact form we do not have. The two sets of numbers are therefore not strictly comparable.
-
-# %%
-curves = [seeds[0].evaluation.curve() for seeds in runs.values()]
-correct, false = np.array([(c.correct[-1], c.false[c.correct.argmax()]) for c in curves]).T
-ours = count_table(Counts(curves[0].objects, correct, false)).set_index(theirs.index)
-caption(
-    "Fusion Table 1", "Each detector at its highest recall: seed 0, and the paper's in parentheses."
-)
-table(ours[["correct", "recall", "false", "precision"]], theirs, best=["recall", "precision"])
-
-# %%
-recall = {name: estimate(each, highest_recall) for name, each in runs.items()}
-precision = {name: estimate(each, precision_at_highest_recall) for name, each in runs.items()}
-for key, name in zip(["ica", "parts", "fused"], runs, strict=True):
-    claim(f"fusion_recall_{key}", recall[name], "Their criterion was looser.")
-    claim(f"fusion_precision_{key}", precision[name], "Their criterion was looser.")
-for key, measure in ("recall", recall), ("precision", precision):
-    leads = {name: measure["Combined"] - measure[name] for name in ("ICA-based", "Part-based")}
-    claim(f"fusion_highest_{key}", leads)
-
-# %% [markdown]
-# Highest recall is a fragile place to compare detectors: one more car, found with a very low score,
-# brings in every false detection above it. It is steadier to hold precision at the paper's value
-# and ask how far recall goes.
-
-# %%
-target = theirs.loc["Combined"]
-
-
-def recall_at_their_precision(curve):
-    return curve.recall[curve.precision >= target.precision].max(initial=0)
-
-
-say(f"""At a precision of {target.precision:.1%} or more, our combined detector reaches a recall of
-{estimate(runs["Combined"], recall_at_their_precision)}. The paper's has {target.recall:.1%}.""")
-
-# %% tags=["photo"]
+# %% tags=["photo", "hide-input"]
 shown = best["Combined"][0]
 plot_gallery(shown, shown.perfect_images()[:6])
 caption(
     "Fusion Fig. 3",
     f"""The first six of the {len(shown.perfect_images())} images, out of {len(shown.found)}, in
-    which the combined detector finds every car and nothing else, at the threshold of its best
-    F-measure.""",
+    which our combined detector finds every car and nothing else. This is our first seed, at the
+    threshold of its best F-measure.""",
 )
 
 # %% [markdown]
-# ### How much does the criterion matter?
+# ### The paper's numbers come from another criterion
 #
-# A detection is correct if its centre lies in an ellipse around the true one, with half axes of 25%
-# of the window's width and height. We judge the same detections again as the ellipse grows.
+# The paper's only table gives each detector at its highest recall, with the false detections that
+# it takes to get there. It judged detections by the criterion of an earlier conference paper, which
+# the 2004 paper [tightened](06_evaluation.ipynb) and whose exact form we do not have. So we can put
+# our numbers beside theirs, but we cannot test theirs.
 
-# %%
-tolerances = np.array([0.25, 0.35, 0.5, 0.75])
-measures = {
-    "highest recall": highest_recall,
-    "precision there": precision_at_highest_recall,
-    "best F-measure": lambda curve: curve.best_f_measure,
+# %% tags=["hide-input"]
+curves = [[each.evaluation.curve() for each in seeds] for seeds in runs.values()]
+ends = [
+    [(each.correct[-1], each.false[each.correct.argmax()]) for each in seeds] for seeds in curves
+]
+ours = count_table(Counts(curves[0][0].objects, *np.mean(ends, axis=1).T)).set_index(theirs.index)
+caption(
+    "Fusion Table 1",
+    f"""Each detector at its highest recall. Our counts are means over {len(SEEDS)} seeds, by the
+    stricter criterion. The paper's values are in parentheses, and each side's best is bold.""",
+)
+columns = ["correct", "recall", "false", "precision"]
+table(ours[columns], theirs, formats=".0f", best=["recall", "precision"])
+
+# %% tags=["hide-input"]
+recall = {name: estimate(seeds, highest_recall) for name, seeds in runs.items()}
+claim("fusion_table", recall, "The paper's criterion was looser, and is not known exactly.")
+
+# %% [markdown]
+# How much could the criterion matter? A detection is correct if its centre lies in an ellipse
+# around the true one, whose half axes are 25% of the window's width and height. We judge the same
+# detections again with larger ellipses.
+
+# %% tags=["slow"]
+looser = {
+    size: {name: estimate([rejudged(x, Ellipse(size)) for x in runs[name]]) for name in runs}
+    for size in (0.35, 0.5)
 }
-looser = {}
-for name, seeds in runs.items():
-    curves = {f"{size:.0%}": rejudged(seeds, size) for size in tolerances}
-    for measure, take in measures.items():
-        looser[f"{name}: {measure}"] = {k: np.mean([*map(take, c)]) for k, c in curves.items()}
-table(looser, formats=".1%", index="half axes")
 
-# %%
-lines = {name: [*looser[f"{name}: highest recall"].values()] for name in runs}
-plot_shares(100 * tolerances, lines, "Half axes (% of the window)", "Highest recall", marked=True)
-gains = {name: 100 * (line[2] - line[0]) for name, line in lines.items()}
-caption(f"""Highest recall as the ellipse grows, as the mean of {len(SEEDS)} seeds. Doubling the
-axes adds {gains["Part-based"]:.1f} points for the parts, {gains["ICA-based"]:.1f} for ICA and
-{gains["Combined"]:.1f} for their fusion.""")
+# %% tags=["hide-input"]
+say(f"**Table.** Our best F-measure as the ellipse grows, as the mean of {len(SEEDS)} seeds.")
+by_size = {f"{size:.0%}": scores for size, scores in ({0.25: best_f} | looser).items()}
+rows = {size: {name: f.value for name, f in scores.items()} for size, scores in by_size.items()}
+table(rows, formats=".1%", index="Half axes")
 
-# %% [markdown]
-# The criterion matters mostly to the part-based detector, which often knows that a car is there
-# without knowing just where. A looser criterion would explain much of why the paper found its two
-# detectors alike, and we do not. We cannot confirm that without the criterion itself.
+# %% tags=["hide-input"]
+claim(
+    "fusion_members_alike",
+    best_f["ICA-based"] - best_f["Part-based"],
+    f"""The paper's criterion was looser, and the gap depends on it: with an ellipse twice as large,
+    ours is {looser[0.5]["ICA-based"] - looser[0.5]["Part-based"]}.""".replace("\n   ", ""),
+)
 
 # %% [markdown]
-# ### Cars of other sizes
+# ## Is it because the members differ in kind? (Fusion §6)
 #
-# The paper tried one scale only. Since the fused classifier is a classifier like any other, it can
-# search the pyramid of test set II as it is.
+# The paper credits its gain to joining global with local information. But almost any two detectors
+# gain from being fused, because some of their mistakes are chance. The fair control is to fuse a
+# detector with its *twin*: the same method, trained with the next seed.
+#
+# The ICA twin learns its basis from another sample of cars. Our usual part detectors all share one
+# vocabulary and differ only in the order of training, which would make them too alike to be a fair
+# control. So the parts' twin draws its vocabulary from 50 cars of its own.
 
-# %%
-trio = {"ICA-based": first["ICA-based"], "Part-based": first["Part-based"], "Combined": fusions[0]}
-scaled = by_name([run_each(trio, multi_scale())])
-say("Test set II, for seed 0, with each member against the combined detector:")
-table(against(scaled, "Combined")[1], index="detector")
+# %% tags=["slow"]
+ica_twins, part_twins = ica[1:] + ica[:1], other_parts[1:] + other_parts[:1]
+controls = {"ICA + ICA": (ica, ica_twins), "parts + parts": (parts, part_twins)}
+twin_f = {name: estimate([x.run() for x in fused_by_seed(*two)]) for name, two in controls.items()}
+
+# %% tags=["hide-input"]
+steps = {
+    "ICA + parts, over ICA": gains["ICA-based"],
+    "ICA + ICA, over ICA": twin_f["ICA + ICA"] - best_f["ICA-based"],
+    "ICA + parts, over parts": gains["Part-based"],
+    "parts + parts, over parts": twin_f["parts + parts"] - best_f["Part-based"],
+}
+plot_intervals(steps, "Gain in best F-measure")
+caption(f"""What a second member adds, in our runs. ICA gains {gains["ICA-based"].short} from the
+parts, and {steps["ICA + ICA, over ICA"].short} from its own twin.""")
+
+# %% tags=["hide-input"]
+claim("fusion_beats_twins", {name: best_f["Combined"] - f for name, f in twin_f.items()})
 
 # %% [markdown]
-# ## Do the members' errors differ?
+# ### Who finds which cars?
 #
-# Fusion can only help where one member is right and the other wrong. We put each detector at the
-# threshold of its best F-measure, and sort the cars by who finds them.
+# We put each detector at the threshold of its best F-measure, and sort the cars by who finds them.
 
-# %%
+# %% tags=["hide-input"]
 by_ica, by_parts, by_fusion = (np.array([*map(cars_found, seeds)]) for seeds in best.values())
 groups = {
     "both members": by_ica & by_parts,
@@ -316,124 +387,153 @@ groups = {
     "neither": ~by_ica & ~by_parts,
 }
 counts = {
-    name: {
-        "cars": group.sum() / len(SEEDS),
-        "of which fusion finds": (group & by_fusion).sum() / len(SEEDS),
-    }
-    for name, group in groups.items()
+    name: {"cars": cars.sum(1).mean(), "of which fusion finds": (cars & by_fusion).sum(1).mean()}
+    for name, cars in groups.items()
 }
-say(f"The cars of test set I, as the mean of {len(SEEDS)} seeds:")
+say(f"**Table.** The cars of test set I, as the mean of our {len(SEEDS)} seeds.")
 table(counts, formats=".1f", index="found by")
 
-# %% tags=["photo"]
+# %% tags=["photo", "hide-input"]
 sheets = {
-    f"Found by {name}": (object_crops(set_one, groups[name][0])[:10], 2) for name in [*groups][1:]
+    f"Found by {name}": (object_crops(set_i, groups[name][0])[:10], 2) for name in [*groups][1:]
 }
 plot_sheets(sheets, height=2.9)
-caption("The first ten cars of each group that a member misses, for seed 0.")
+caption("Up to ten cars of each group that a member misses, for our first seed.")
 
-# %%
-by_chance = ((~by_ica).mean(axis=1) * (~by_parts).sum(axis=1)).mean()
-pairs = zip(best["ICA-based"], best["Part-based"], strict=True)
-in_common = np.concatenate([shared_false_detections(*pair) for pair in pairs]).mean()
-only_ica, only_parts, neither = (counts[name]["cars"] for name in [*groups][1:])
-say(f"""If the members missed cars independently, they would both miss {by_chance:.1f}, and in fact
-they both miss {neither:.1f}. Of the global detector's false detections, the local one repeats
-{in_common:.0%}.""")
+# %% [markdown]
+# Each member finds cars that the other misses, but so would its twin. The test is whether a
+# detector of the other kind finds *more* of a member's misses than the twin does.
+
+# %% tags=["slow"]
+by_ica_twin = np.roll(by_ica, -1, axis=0)
+by_part_twin = np.array([cars_found(at_best(each.run())) for each in part_twins])
+shares = {
+    "ICA's misses": [share_rescued(by_ica, other, set_i) for other in (by_parts, by_ica_twin)],
+    "the parts' misses": [
+        share_rescued(by_parts, other, set_i) for other in (by_ica, by_part_twin)
+    ],
+}
+
+# %% tags=["hide-input"]
+say("**Table.** The share of a member's misses that another of our detectors finds.")
+finders = "found by the other kind", "found by its twin"
+table({name: dict(zip(finders, two, strict=True)) for name, two in shares.items()}, index="Of")
+
+# %% tags=["hide-input"]
+claim("fusion_errors_differ", {name: other - twin for name, (other, twin) in shares.items()})
+
+# %% [markdown]
+# This measure favours the stronger detector, which finds more cars of every sort. It also counts
+# only cars, whereas a member can help just as much by doubting the other's false detections.
+#
+# ## Does the form of γ matter?
+#
+# The members stay as they are, and only $\gamma$ changes. *Logistic regression* fits the same six
+# weights by a smooth loss. The two fixed rules learn nothing: they squash each activation into the
+# range 0 to 1, and take the mean or the maximum. This tests no claim, so five seeds will do.
+
+# %% tags=["slow"]
+combiners = {
+    "linear perceptron": Combiner(degree=1),
+    "quadratic, by logistic regression": Combiner(learner="logistic"),
+    "mean": FixedRule(rule="mean"),
+    "maximum": FixedRule(rule="maximum"),
+}
+other_f = {
+    name: estimate([each.run() for each in fused_by_seed(ica[:5], parts[:5], combiner=combiner)])
+    for name, combiner in combiners.items()
+}
+
+# %% tags=["hide-input"]
+changes = {name: f - estimate(runs["Combined"][:5]) for name, f in other_f.items()}
+plot_intervals(changes, "Change in best F-measure")
+caption(f"""Other ways to combine, against the paper's quadratic perceptron, in five of our seeds.
+The plain mean, which learns nothing, changes the result by {changes["mean"]}.""")
+
+# %% [markdown]
+# ## Any detectors
+#
+# The paper says that its scheme takes any set of classifiers that give activations. We try three
+# for one seed: boosting on principal components, SNoW on raw pixels, and the parts. With three
+# members, $\gamma$ has ten terms, and nothing else changes.
+
+# %% tags=["slow"]
+newcomers = IcaClassifier(basis="pca"), PixelClassifier(step=(2, 4))
+trio = [Evidence.of(each.fit(positives, negatives), crops, set_i) for each in newcomers] + parts[:1]
+*singly, together = (estimate(x.run()) for x in [*trio, fused_evidence(trio, Combiner(), labels)])
+
+# %% tags=["hide-input"]
 claim(
-    "fusion_errors_differ",
-    bool(groups["ICA only"].any(axis=1).all() and groups["parts only"].any(axis=1).all()),
-    f"On average ICA alone finds {only_ica:.1f} cars, and the parts alone {only_parts:.1f}.",
+    "fusion_any_detectors",
+    bool(together.value > np.mean([each.value for each in singly])),
+    f"In one run, the three have a best F-measure of {', '.join(each.short for each in singly)}, "
+    f"and their fusion has {together.short}. We ask only that it beats their mean.",
 )
-
-# %% [markdown]
-# ## Which γ?
-#
-# The members stay as they are, and only $\gamma$ changes.
-
-# %%
-change, rows = against({name: everything[name] for name in [*everything][2:]}, "quadratic")
-table(rows, index="combiner")
-plot_intervals(change, "Change in best F-measure")
-caption(f"Each γ against the paper's quadratic perceptron: test set I, {len(SEEDS)} seeds.")
-
-# %%
-slopes = [
-    c["linear"].combiner_.form_[0, 1:] * c["linear"].training_activations_.std(0)
-    for c in classifiers
-]
-local_share = np.mean([local / (whole + local) for whole, local in slopes])
-say(f"""**The gain comes from hearing both members, more than from learning how.** Against the
-quadratic, a linear γ scores {change["linear"].short} and the plain mean {change["mean"].short}. The
-maximum, which lets either member raise an alarm alone, scores {change["maximum"].short}.
-
-**The paper's way does not teach γ to ignore the parts.** Per standard deviation, the linear γ puts
-{local_share:.0%} of its weight on α₂. A perceptron's weights are sums of crops, and cars score high
-on both axes, so both weights grow even where one would do. Learning out of fold changes the
-quadratic's result by {change["quadratic, out of fold"]}.""")
-
-# %% [markdown]
-# The library's default must not be picked on these test images. For that we use *validation
-# scenes*: a fifth of the training crops is held out, and its cars are pasted onto a patchwork of
-# its other crops. The members and $\gamma$ learn from the rest. Here are two such splits.
-
-# %%
-validation = {}
-for seed in SEEDS[:2]:
-    cars, others, scenes = hold_out(positives, negatives, seed)
-    fusion = share_maps(FusionClassifier(random_state=seed).fit(cars, others))
-    for name, each in run_each(variants(fusion, cars, others)[0], scenes).items():
-        validation.setdefault(name, {})[f"split {seed}"] = each.evaluation.curve().best_f_measure
-table(validation, formats=".1%", index="best F-measure")
-
-own, held = (np.mean([*validation["quadratic" + way].values()]) for way in ("", ", out of fold"))
-say(f"""The quadratic scores {own:.1%} when learned the paper's way and {held:.1%} out of fold,
-which also trains each member four times. The default is the paper's way; `folds=3` gives the
-other.""")
-
-# %% [markdown]
-# ## Any detectors (Fusion §6)
-#
-# The paper closes by saying that its scheme takes any number of detectors. We try three: boosting
-# on principal components, SNoW on raw pixels, and the parts.
-
-# %%
-members = IcaClassifier(basis=Basis(kind="pca")), PixelClassifier(), PartClassifier()
-other = share_maps(FusionClassifier(members=members).fit(positives, negatives))
-named = dict(zip(["PCA", "pixels", "parts", "fused"], [*other.members_, other], strict=True))
-three = by_name([run_each(named, set_one)])
-table(against(three, "fused")[1], index="detector")
-
-# %%
-*alone, together = (estimate(each) for each in three.values())
-strongest = max(each.value for each in alone)
-note = f"Best F-measure, seed 0: {together.short} for three members, {strongest:.1%} for the best."
-claim("fusion_any_detectors", together.value > strongest, note)
-
-# %%
-say(f"""**In sum,** fusion raises the best F-measure to {fused.short}, from {ica.short} for the
-global detector and {parts.short} for the local one, because the two make different mistakes.
-[The book's final detector](30_cascade.ipynb) is built on the same idea.""")
 
 # %% [markdown]
 # ## Things to try
 #
-# **1.** Fuse the global classifier with itself, by `members=(IcaClassifier(), IcaClassifier())` and
-# `combiner=Combiner(degree=1)`. What do you gain?
+# **1. Write equation 7.** Fuse two maps with the six weights $c_0$ to $c_5$, without calling `fuse`
+# or `polynomial_terms`. The local map holds `REJECTED` where SNoW says "not a car".
+
+
+# %%
+def fuse_two(global_map, local_map, c):
+    """The fused map, of the same shape as the two that are given."""
+    raise NotImplementedError
+
+
+def by_library(global_map, local_map, c):
+    return fuse([global_map, local_map], lambda pairs: polynomial_terms(pairs) @ c)
+
+
+row, weights = np.array([[2.0, -3.0]]), np.arange(1.0, 7.0)
+cases = {
+    "weights for the linear terms only": (row, row + 5, weights * [1, 1, 1, 0, 0, 0]),
+    "all six weights": (row, row + 5, weights),
+    "a window that the parts reject": (row, np.array([[4.0, REJECTED]]), weights),
+}
+check(fuse_two, by_library, cases)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
 #
-# <details><summary>Answer</summary>
+# ```python
+# def fuse_two(global_map, local_map, c):
+#     a1, a2 = global_map, np.where(local_map == REJECTED, 0, local_map)
+#     return c[0] + c[1] * a1 + c[2] * a2 + c[3] * a1**2 + c[4] * a1 * a2 + c[5] * a2**2
+# ```
 #
-# Nothing. Both members get the same seed, so they agree on every window. A linear γ then only
-# rescales and shifts their activation, which leaves the order of the windows as it was.
+# Where the parts reject a window, only the terms in $\alpha_1$ are left. So the parts have no veto,
+# and the global member can still report a car on its own.
 #
 # </details>
 #
-# **2.** Why do the mean and the product score so alike?
+# **2.** Fuse the global member with an exact copy of itself, by a linear $\gamma$. What do you
+# gain?
 #
 # <details><summary>Answer</summary>
 #
-# Write the squashed activations as ½ + *a* and ½ + *b*. Their mean is ½ + (*a* + *b*)/2, and their
-# product is ¼ + (*a* + *b*)/2 + *ab*. Apart from a constant they differ only by *ab*, which is 0
-# wherever the parts reject a window, and small near the decision.
+# ```python
+# doubled = fused_evidence([ica[0], ica[0]], Combiner(degree=1), labels)
+# print(estimate(doubled.run()).short, estimate(ica[0].run()).short)
+# ```
+#
+# Nothing. A linear γ only rescales and shifts the one activation, which leaves the order of the
+# windows as it was. A twin can help only because it disagrees now and then.
 #
 # </details>
+#
+# ## What you have built
+#
+# Two members, a lift, a perceptron and suppression are all there is to the library's `fusion`
+# method. It shares none of the work above, and with the same seed it should report the same boxes.
+
+# %% tags=["slow"]
+library = Detector(method="fusion", threshold=0, random_state=SEEDS[0]).fit(positives, negatives)
+found = [library.detect(image, set_i.widths) for image in set_i.images]
+same = [np.array_equal(detect(number), each.xyxy) for number, each in enumerate(found)]
+print(f"The same boxes in {sum(same)} of {len(same)} test images.")
+
+# %% [markdown]
+# Next: [a detector worth using](30_cascade.ipynb).

@@ -22,22 +22,19 @@ _FINE = 3  # figures are drawn this many times too large, for smooth edges
 _PIECES = 4
 
 
-def robot_scenes(
-    count: int, backdrops: Sequence[str], seed: int, fixed: bool = True
-) -> list[Scene]:
+def robot_scenes(count: int, backdrops: Sequence[str], seed: int) -> list[Scene]:
     """Pictures of up to three figures, of which about a third are unlabelled decoys.
 
     A robot is a head, a chest, a belly and legs, in that order. A decoy has the same four pieces
-    in another order. If the arrangement is not `fixed`, every figure is an object, and its pieces
-    lie anywhere in its box.
+    in another order.
     """
     rng, photographs = np.random.default_rng(seed), [*map(stock_photograph, backdrops)]
-    return [_scene(photographs[n % len(photographs)], rng, fixed) for n in range(count)]
+    return [_scene(photographs[n % len(photographs)], rng) for n in range(count)]
 
 
 def save_labelled(scenes: Sequence[Scene], labels: Path) -> None:
     """Write the pictures into a folder named after the label file, and the label file."""
-    labels.with_suffix("").mkdir()
+    labels.with_suffix("").mkdir(exist_ok=True)
     rows: list[list[object]] = [["image", "x0", "y0", "x1", "y1"]]
     for number, scene in enumerate(scenes):
         name = f"{labels.stem}/{number:03}.png"
@@ -47,7 +44,7 @@ def save_labelled(scenes: Sequence[Scene], labels: Path) -> None:
         csv.writer(file).writerows(rows)
 
 
-def _scene(photograph: Gray, rng: np.random.Generator, fixed: bool) -> Scene:
+def _scene(photograph: Gray, rng: np.random.Generator) -> Scene:
     left, top = rng.integers(np.subtract(photograph.shape[::-1], _FRAME))
     canvas = Image.fromarray(photograph[top : top + _FRAME[1], left : left + _FRAME[0]])
     placed: list[tuple[int, ...]] = []
@@ -59,10 +56,10 @@ def _scene(photograph: Gray, rng: np.random.Generator, fixed: bool) -> Scene:
         box = x, y, x + size[0], y + size[1]
         if intersection(as_boxes(box), as_boxes(placed)).any():
             continue
-        is_object, order = not fixed or rng.random() < 2 / 3, np.arange(_PIECES)
+        is_object, order = rng.random() < 2 / 3, np.arange(_PIECES)
         while not is_object and (order == np.arange(_PIECES)).sum() > 1:
             order = rng.permutation(_PIECES)
-        figure = _figure(size, order, rng, fixed)
+        figure = _figure(size, order, rng)
         canvas.paste(figure, (x, y), figure)
         placed.append(box)
         objects += [box] * is_object
@@ -70,9 +67,7 @@ def _scene(photograph: Gray, rng: np.random.Generator, fixed: bool) -> Scene:
     return Scene(augmentation.noise(softened, 3, rng), as_boxes(objects))
 
 
-def _figure(
-    size: tuple[int, int], order: np.ndarray, rng: np.random.Generator, fixed: bool
-) -> Image.Image:
+def _figure(size: tuple[int, int], order: np.ndarray, rng: np.random.Generator) -> Image.Image:
     width, height = _FINE * size[0], _FINE * size[1]
     sheet = Image.new("LA", (width, height))
     light, dark = int(rng.integers(150, 240)), int(rng.integers(10, 90))
@@ -82,9 +77,6 @@ def _figure(
     for piece, top, bottom in zip(order, edges[:-1], edges[1:], strict=True):
         tile = _piece(piece, (int(0.88 * width), int((bottom - top) * height)), paint, ink)
         corner = (0.06 + rng.uniform(-0.04, 0.04)) * width, top * height
-        if not fixed:
-            tile = tile.rotate(rng.uniform(-180, 180), Image.Resampling.BILINEAR)
-            corner = rng.uniform(-0.1, 0.2) * width, rng.uniform(0, 0.75) * height
         sheet.paste(tile, (int(corner[0]), int(corner[1])), tile)
     return sheet.rotate(rng.uniform(-3, 3), Image.Resampling.BILINEAR).reduce(_FINE)
 

@@ -5,17 +5,21 @@ from partbook.figures.cascade_plots import (
     plot_accuracy_against_time,
     plot_channels,
     plot_steps,
+    plot_templates,
 )
 from partbook.figures.charts import plot_curves, plot_intervals
 from partbook.figures.diagrams import plot_criterion, plot_relations, plot_stages
 from partbook.figures.fusion_plots import (
     object_crops,
     plot_clouds,
-    plot_planes,
+    plot_lift,
+    plot_maps,
+    plot_objective,
+    plot_plane,
     plot_rounds,
     plot_shares,
     plot_sheets,
-    plot_three_maps,
+    plot_tolerated,
 )
 from partbook.figures.part_plots import (
     feature_name,

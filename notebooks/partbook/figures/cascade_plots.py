@@ -8,22 +8,40 @@ from matplotlib.ticker import FormatStrFormatter, NullFormatter, PercentFormatte
 
 from partbook.figures.photos import draw_boxes, plot_image
 from partbook.figures.style import BLUE, GREY, VERMILION, WIDTH
-from partlib.arrays import Gray
-from partlib.cascade.channels import cell_planes
-from partlib.cascade.classifier import CascadeClassifier
+from partlib.arrays import Floats, Gray, Shape
+from partlib.cascade import CascadeClassifier, Readout, peaks
 from partlib.cascade.explanation import weigh
-from partlib.cascade.template import peaks
 
 _ARROWS = "→↘↓↙←↖↑↗"
+_ARROW_STYLE = {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.005, "minlength": 0}
 
 
-def plot_channels(crop: Gray) -> None:
+def plot_channels(crop: Gray, channels: Floats) -> None:
     """A crop among its eight channels, each placed in its own direction."""
     _, axes = plt.subplots(3, 3, figsize=(WIDTH, 3.7))
     plot_image(crop, "the crop", ax=axes[1, 1])
     places = (1, 2), (2, 2), (2, 1), (2, 0), (1, 0), (0, 0), (0, 1), (0, 2)
-    for plane, arrow, place in zip(cell_planes(crop), _ARROWS, places, strict=True):
-        plot_image(np.minimum(8 * plane, 255).astype(np.uint8), f"brighter {arrow}", ax=axes[place])
+    for plane, arrow, place in zip(channels, _ARROWS, places, strict=True):
+        plot_image(
+            np.minimum(170 * plane, 255).astype(np.uint8), f"brighter {arrow}", ax=axes[place]
+        )
+
+
+def plot_templates(templates: Mapping[str, Readout], window: Shape, image: Gray) -> None:
+    """Each template's positive weights as arrows, over the windows that it accepts in an image."""
+    ratios = [window[0] / window[1], image.shape[0] / image.shape[1]]
+    size = WIDTH, WIDTH / len(templates) * sum(ratios) + 0.7
+    axes = plt.subplots(2, len(templates), figsize=size, height_ratios=ratios)[1]
+    rows, cols = np.indices((window[0] // 8, window[1] // 8))
+    for (above, below), (title, template) in zip(axes.T, templates.items(), strict=True):
+        weights = template.weights_[0].reshape(8, *rows.shape).clip(0)
+        for turn, lengths in enumerate(0.7 * weights / weights.max()):
+            right, down = lengths * np.cos(turn * np.pi / 4), lengths * np.sin(turn * np.pi / 4)
+            above.quiver(cols, rows, right, down, color=BLUE, **_ARROW_STYLE)
+        above.set(title=title, aspect="equal", xticks=[], yticks=[])
+        above.set(xlim=(-0.8, rows.shape[1] - 0.2), ylim=(len(rows) - 0.2, -0.8))
+        above.set_frame_on(False)
+        draw_boxes(plot_image(image, ax=below), peaks(image, window, template, 0.0)[0])
 
 
 def plot_steps(classifier: CascadeClassifier, image: Gray, threshold: float) -> None:
@@ -70,11 +88,11 @@ def plot_accuracy_against_time(
                 colour, marker = BLUE, "*"
             point = 1000 * time, recalls[test_set][name]
             ax.plot(*point, marker, c=colour, ms=13 if marker == "*" else 6)
-            rise = -13 if name in ("HOG, stride 8", "2002 ICA", "2004 parts") else 8
+            rise = -13 if name in ("HOG, stride 8", "2004 parts") else 8
             ax.annotate(name, point, (0, rise), textcoords="offset points", ha="center", size=8.5)
         ax.set(xscale="log", xlabel="Milliseconds per image", title=f"On {test_set}")
         ax.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
         ax.margins(x=0.15)
         ax.grid(True)
-    axes[0].set(ylabel="Recall at equal error", ylim=(0.38, 1.08), yticks=np.arange(0.4, 1.01, 0.1))
+    axes[0].set(ylabel="Recall at equal error", ylim=(0.28, 1.08), yticks=np.arange(0.3, 1.01, 0.1))
     axes[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
