@@ -330,17 +330,18 @@ def detect(image):
 set_i = single_scale()
 scene_grid, scene_map = activation_map(set_i.images[1])
 plot_maps(set_i.images[1], detect(set_i.images[1]), scene_grid, {"Global, α₁": scene_map})
-caption("Your detector on a test image, with each activation drawn at its window's centre.")
+caption("""Your detector on a test image, with each activation drawn at its window's centre. No
+threshold is set yet, so even a faint peak gets a box.""")
 
 # %% [markdown]
 # ## Does independence matter?
 #
 # The paper has no ablations, so this one is ours. We replace the independent components by the
-# principal ones, by a random rotation of those, and by images of pure noise. It tests no claim of
-# the paper's, so we use only five seeds.
+# principal ones, and by a random rotation of those. This tests no claim of the paper's, so we use
+# only five seeds.
 
 # %% tags=["slow"]
-kinds = {"ICA": "infomax", "PCA": "pca", "PCA, rotated at random": "rotated", "noise": "random"}
+kinds = {"ICA": "infomax", "PCA": "pca", "PCA, rotated at random": "rotated"}
 variants = [
     IcaClassifier(basis=kind, random_state=seed).fit(positives, negatives)
     for kind in kinds.values()
@@ -351,11 +352,12 @@ runs = [each.run() for each in ica_evidence(variants, crops, set_i)]
 # %% tags=["hide-input"]
 best_f = dict(zip(kinds, map(estimate, np.reshape(runs, (len(kinds), -1))), strict=True))
 plot_intervals(best_f, "Best F-measure")
-leads = "; ".join(f"over {name}, {best_f['ICA'] - best_f[name]}" for name in [*kinds][1:])
-caption(f"Our global detector on test set I, with four kinds of basis. ICA's lead is: {leads}.")
+caption(f"""Our global detector on test set I, with three kinds of basis. ICA's lead is
+{best_f["ICA"] - best_f["PCA"]} over PCA, and {best_f["ICA"] - best_f["PCA, rotated at random"]}
+over the rotated components.""")
 
 # %% [markdown]
-# The first three bases are different axes for one and the same space, so their features hold the
+# The three bases are different axes for one and the same space, so their features hold the
 # same information. They can still score differently, because a rule sees only one feature at a
 # time, and so it matters where the axes point.
 #
@@ -416,7 +418,7 @@ check(rebalance, next_weights, cases)
 # print(f"{np.mean(vote(inverted, *rules) > 0):.0%} of the inverted cars are accepted")
 # ```
 #
-# Every feature changes sign, and most of the cars are rejected. The detector copes with both dark
+# Every feature changes sign, and hardly any car is accepted. The detector copes with both dark
 # and pale cars, but it has learned that tyres and the shadow beneath are dark.
 #
 # </details>

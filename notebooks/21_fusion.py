@@ -8,6 +8,7 @@
 # whether it wins for the reason that the paper gives.
 
 # %% tags=["hide-input"]
+import matplotlib.pyplot as plt
 import numpy as np
 
 from partbook.experiments import (
@@ -28,6 +29,7 @@ from partbook.experiments import (
     try_variants,
 )
 from partbook.figures import (
+    WIDTH,
     object_crops,
     plot_curves,
     plot_gallery,
@@ -152,7 +154,7 @@ it leaves {toy_mistakes} of the {len(a)} examples on the wrong side.""")
 show_source(polynomial_terms)
 
 # %% [markdown]
-# <details><summary>Derivation: why the perceptron finds a quadratic that fits, if there is one</summary>
+# <details><summary>Derivation: why the perceptron finds a quadratic, if one fits</summary>
 #
 # Write $z$ for an example's six terms, negated if it is no car. The weights $c$ are right about it
 # when $c \cdot z > 0$, and each mistake adds $z$ to $c$. Suppose that some quadratic fits with room
@@ -270,7 +272,8 @@ wholly right and neither member does{"; this is the first" * bool(rescued)}.""")
 
 # %% tags=["hide-input"]
 theirs = published_table("Fusion Table 1")
-plot_curves(runs, {name: theirs.loc[[name]] for name in runs}, widest=0.5)
+points = {name: theirs.loc[[name]] for name in runs}
+plot_curves(runs, points, widest=0.5, ax=plt.subplots(figsize=(WIDTH, 4))[1])
 caption(
     "Fusion Fig. 2",
     f"""The three detectors on test set I. The curves are ours, with the first seed bold, and the
@@ -339,8 +342,8 @@ table(rows, formats=".1%", index="Half axes")
 claim(
     "fusion_members_alike",
     best_f["ICA-based"] - best_f["Part-based"],
-    f"""The paper's criterion was looser, and the gap depends on it: with an ellipse twice as large,
-    ours is {looser[0.5]["ICA-based"] - looser[0.5]["Part-based"]}.""".replace("\n   ", ""),
+    "The paper's criterion was looser, and the gap depends on it: with an ellipse twice as large, "
+    f"ours is {looser[0.5]['ICA-based'] - looser[0.5]['Part-based']}.",
 )
 
 # %% [markdown]
@@ -374,6 +377,9 @@ parts, and {steps["ICA + ICA, over ICA"].short} from its own twin.""")
 claim("fusion_beats_twins", {name: best_f["Combined"] - f for name, f in twin_f.items()})
 
 # %% [markdown]
+# The comparison with two ICA detectors is the telling one. Two part detectors are easily beaten,
+# since ICA is much the stronger member even on its own.
+#
 # ### Who finds which cars?
 #
 # We put each detector at the threshold of its best F-measure, and sort the cars by who finds them.
@@ -423,8 +429,9 @@ table({name: dict(zip(finders, two, strict=True)) for name, two in shares.items(
 claim("fusion_errors_differ", {name: other - twin for name, (other, twin) in shares.items()})
 
 # %% [markdown]
-# This measure favours the stronger detector, which finds more cars of every sort. It also counts
-# only cars, whereas a member can help just as much by doubting the other's false detections.
+# This measure favours the stronger detector, which finds more cars of every sort, so the row for
+# ICA's misses is the harder test. It also counts only cars, whereas a member can help as well by
+# giving a low activation to the other's false detections.
 #
 # ## Does the form of γ matter?
 #

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # A detector worth using
 #
-# The best detector so far still misses about one car in ten. Someone who needs a detector today,
+# The detectors of both papers still make many mistakes. Someone who needs a detector today,
 # and has no graphics card, would reach for neither paper. They would take OpenCV's histograms of
 # oriented gradients (HOG) under a linear classifier, after
 # [Dalal and Triggs (2005)](../book/bibliography.md). We call that detector *the peer*.
@@ -12,19 +12,21 @@
 # and a learned combiner decides. This chain is the `cascade` method, and `partlib`'s default.
 
 # %% tags=["hide-input"]
+from copy import copy, deepcopy
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 import partlib
 from partbook.experiments import (
     HogPeer,
+    degraded_validation,
+    equal_error_recall,
     estimate,
     run,
-    rungs,
     seconds_per_image,
     train,
-    worn_validation,
 )
 from partbook.figures import (
     part_portraits,
@@ -33,31 +35,36 @@ from partbook.figures import (
     plot_gallery,
     plot_mosaic,
     plot_steps,
+    plot_templates,
     use_style,
 )
-from partbook.text import caption, front_picture, headline, say, show_source, table
-from partlib.classifiers.cascade.classifier import CascadeClassifier
-from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
+from partbook.text import caption, check, headline, say, show_source, table
+from partlib.boxes import iou
+from partlib.cascade import (
+    CascadeClassifier,
+    Readout,
+    cell_channels,
+    degrade,
+    from_crops,
+    learn_proposer,
+    peaks,
+    support_vector_machine,
+    window_blocks,
+)
+from partlib.datasets import multi_scale, single_scale, training_crops
+from partlib.training import is_background, random_windows
 
 use_style()
 cars, others = training_crops()
 set_one, set_two = test_sets = single_scale(), multi_scale()
 
 # %% [markdown]
-# Training takes a few seconds, and uses the database's training crops and nothing else. With seed 0
-# it rebuilds the model that comes with the library.
+# We start with the model that comes with the library, and see further down how it learns. It was
+# made by `partlib.Detector().fit(cars, others)`, from the database's training crops alone.
 
 # %%
-cascade = partlib.Detector(random_state=0).fit(cars, others)
+cascade = partlib.load_model()
 classifier = cascade.classifier_
-
-# %% tags=["hide-input"]
-bundled = partlib.load_model()
-same = np.array_equal(bundled.classifier_.verifier_.weights_, classifier.verifier_.weights_)
-say(f"""
-    Its weights are {"the same as" if same else "**not** the same as"} the bundled model's. Its own
-    threshold, chosen on scenes made of held-out crops, is {cascade.threshold_:.2f}.
-""")
 
 # %% [markdown]
 # ## What it looks at
@@ -69,15 +76,33 @@ say(f"""
 # in direction $k$, and $\bar g$ the mean total of the nine cells around it, the channel's value is
 #
 # $$ c_k = \sqrt{\frac{g_k}{\bar g + \varepsilon}} . $$
-#
+
+
+# %%
+def channels(image, epsilon=32):
+    padded = np.pad(image.astype(float), 1, "edge")
+    right, down = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
+    angles = np.radians(45 * np.arange(8))[:, None, None]
+    along = right * np.cos(angles) + down * np.sin(angles)
+    across = down * np.cos(angles) - right * np.sin(angles)
+    shares = np.maximum(along - abs(across), 0)  # 0 from 45° off a direction onwards
+    g = shares.reshape(8, len(image) // 4, 4, -1, 4).sum(axis=(2, 4))
+    g_bar = uniform_filter(g.sum(axis=0), 3, mode="nearest")
+    return np.sqrt(g / (g_bar + epsilon))
+
+
+# %% [markdown]
 # The division removes contrast locally, so no histogram equalization is needed, and the sky at
 # one end of a large photograph cannot affect a car at the other. The small $\varepsilon$ keeps
 # noise in a flat area from being blown up. Unlike the peer, we keep opposite directions apart:
 # tyres and the shadow beneath a car are dark whatever its paint.
 
 # %% tags=["photo", "hide-input"]
-plot_channels(cars[3])
-caption("A training car and its eight channels. Each lights up where the crop brightens that way.")
+plot_channels(cars[3], channels(cars[3]))
+compiled = cell_channels(cars[3], (0, 0), (10, 25))[:, :260].reshape(8, 10, 26)[..., :25] / 21
+caption(f"""A training car and its eight channels. Each lights up where the crop brightens that way.
+The library's fast version works in small whole numbers, and differs from the function above by at
+most {abs(compiled - channels(cars[3])).max():.2f}.""")
 
 # %% [markdown]
 # ## Propose, verify, combine
@@ -93,13 +118,13 @@ caption("A training car and its eight channels. Each lights up where the crop br
 # left or right of its usual place. A linear classifier turns these features into a local score.
 #
 # **Combine.** The fusion paper's γ merges the two scores. Here it is linear, and it is learned by
-# logistic regression on out-of-fold scores, so its result is the *log-odds* of a car: the logarithm
-# of the chance for, over the chance against. The pyramid, the suppression of neighbours and the
-# evaluator are those of the earlier chapters. A box that survives is averaged with the similar ones
-# that it suppressed.
+# logistic regression, from scores on scenes that the two classifiers had not learned from. Its
+# result is the *log-odds* of a car: the logarithm of the chance for, over the chance against. The
+# pyramid is that of the earlier chapters. Of boxes that overlap much, the best is kept, and is
+# averaged with the similar ones that it suppressed.
 
-# %%
-show_source(CascadeClassifier.candidates, CascadeClassifier.verify)
+# %% tags=["hide-input"]
+show_source(CascadeClassifier.propose, CascadeClassifier.verify, CascadeClassifier.score_windows)
 
 # %% tags=["photo", "hide-input"]
 plot_steps(classifier, set_one.images[1], cascade.threshold_)
@@ -107,11 +132,9 @@ caption("The three steps on one image, at one scale, before neighbours are suppr
 
 # %% tags=["hide-input"]
 proposals = sum(len(classifier.propose(image)[0]) for image in set_one.images)
-windows = sum(np.prod(classifier.grid(image).shape) for image in set_one.images)
 say(f"""
-    On test set I the template proposes {proposals / len(set_one.images):.1f} places per image, or
-    one window in {windows / proposals:.0f}. There is no cap on their number, so a frame full of
-    cars loses none.
+    On test set I the template proposes {proposals / len(set_one.images):.1f} places per image.
+    There is no cap on their number, so a frame full of cars loses none.
 """)
 
 # %% [markdown]
@@ -124,9 +147,9 @@ plot_mosaic(part_portraits(classifier, cars[::3])[:32], columns=16)
 caption("The 32 parts with the largest votes, each as a mean of the 12 by 12 patches it chose.")
 
 # %% [markdown]
-# Every step after the parts is linear, so a score can be taken apart exactly.
+# Every step after the parts is linear, so `partlib.explain` can take a score apart exactly.
 
-# %% tags=["photo"]
+# %% tags=["photo", "hide-input"]
 partlib.explain(cascade, set_two.images[2], widths=set_two.widths)
 caption("One detection explained. Larger marks are larger votes, and numbers are in log-odds.")
 
@@ -134,70 +157,160 @@ caption("One detection explained. Larger marks are larger votes, and numbers are
 # ## How it learns
 #
 # A classifier trained on centred crops never meets what a detector gets wrong: half a car, the gap
-# between two cars, a car at the wrong scale. So the cascade *practises* on scenes. They are pasted
-# together from the training crops and their mirror images, then *worn* at random by blur, noise,
-# changes of tone and bars that hide part of a car. The template is trained, run over these scenes,
-# and trained again with its false peaks as further negatives. The verifier then learns from what
-# the template proposes.
+# between two cars, a car at the wrong scale. So the cascade learns from whole scenes. They are
+# pasted together from the training crops, then *degraded* at random by blur, noise, changes of tone
+# and bars that hide part of a car. Making such variations is called *augmentation*.
+#
+# We train a small template ourselves, with the library's functions. The first examples are the
+# blocks of each car, and of some windows of background drawn at random.
+
+# %% tags=["slow"]
+WINDOW, rng = (40, 100), np.random.default_rng(0)
+scenes = [degrade(scene, WINDOW, rng) for scene in from_crops(cars, others, rng)[::3]]
+objects = [window_blocks(scene.image, scene.boxes, WINDOW) for scene in scenes]
+background = [window_blocks(s.image, random_windows(s, WINDOW, 3, rng), WINDOW) for s in scenes]
+
+# %% [markdown]
+# The learner is a linear *support vector machine* (SVM). It looks for small weights that score
+# every car above +1 and everything else below −1.
+
+
+# %%
+def learn_template(positives, negatives):
+    features = np.concatenate(positives + negatives)
+    is_car = np.arange(len(features)) < sum(map(len, positives))
+    return Readout.rounded(support_vector_machine(features, is_car, penalty=1.0))
+
+
+first = learn_template(objects, background)
+
+# %% [markdown]
+# Random background is mostly easy, and teaches little. So we run this template over the scenes,
+# collect the peaks that are not on a car, and train again with those as further negatives. This is
+# *hard-negative mining*. A peak below −1 would not change the SVM, so we leave those out.
+
+
+# %%
+def hard_negatives(template, scene):
+    boxes, _, blocks = peaks(scene.image, WINDOW, template, floor=-1.0)
+    return blocks[is_background(boxes, scene)]
+
+
+mined = [hard_negatives(first, scene) for scene in scenes]
+second = learn_template(objects, background + mined)
+
+
+# %% tags=["photo", "hide-input"]
+def tally(template):
+    """For each test image, its peaks above 0 that are on no car, and its cars that have a peak."""
+    found = [peaks(image, WINDOW, template, 0.0)[0] for image in set_one.images]
+    framed = [iou(boxes, truth) >= 0.35 for boxes, truth in zip(found, set_one.truth, strict=True)]
+    return np.array([[(~each.any(axis=1)).sum(), each.any(axis=0).sum()] for each in framed]).T
+
+
+(false_before, cars_before), (false_after, cars_after) = tally(first), tally(second)
+worst = set_one.images[false_before.argmax()]
+plot_templates({"Before mining": first, "After mining": second}, cars.mean(axis=0), worst)
+caption(f"""Above: each template's positive weights, over the mean car, as arrows that point to
+where it expects the picture to be brighter. Below: its peaks above 0, in the test image that
+misleads the first template most. Mining added {sum(map(len, mined)):,} negatives. In all of test
+set I, the false peaks went from {false_before.sum():,} to {false_after.sum():,}, and the cars with
+a peak from {cars_before.sum()} to {cars_after.sum()}.""")
+
+# %% [markdown]
+# The library does the same with more care. It shifts and resizes each car a little, mines twice and
+# at every scale, and learns the four corrections of a box by ridge regression, which is least
+# squares with a penalty on large weights.
+
+# %% tags=["hide-input"]
+show_source(learn_proposer)
+
+# %% [markdown]
+# The later steps follow the same principle, that each learns from the mistakes of the one before.
+# The floor is set to let a few hundred false peaks per megapixel through. The verifier's two SVMs
+# then learn from exactly what the template proposes in the scenes, and γ from their scores.
 #
 # ## What each step buys
 #
-# We climb from the 2004 detector to the cascade. The upper steps leave the test sets few errors to
-# tell them apart, so there is a third, harder set. A fifth of the training crops is held out and
-# pasted into worn scenes with cars of many sizes, and each detector is trained again without them.
+# The test sets leave the cascade too few errors to tell its steps apart, so we add a harder set. A
+# fifth of the training crops is held out and pasted into degraded scenes with cars of many sizes.
+# The detectors that are tried there are trained again without those crops.
 #
-# The middle rows stop the cascade early: after the *template*, after *alignment*, and after a
-# *second look* at the aligned box, either as a whole or by its parts. The last rows are HOG with
-# its window moving 8 or 4 pixels at a time, its *stride*. The more accurate, stride 4, is the peer.
+# The parameter `stop_after` ends the cascade early, and reports that step's boxes and scores. HOG
+# moves its window by 8 or 4 pixels at a time, its *stride*. The more accurate, stride 4, is the
+# peer. The papers' detectors are slow over many scales, so here we try them on test set I only.
 
-# %%
-*kept, validation = worn_validation(cars, others)
+# %% tags=["slow"]
+CASCADE, PEER = "cascade", "HOG, stride 4"
+STEPS = {
+    "template alone": "template",
+    "with alignment": "alignment",
+    "verified as a whole": "global",
+    "verified by parts": "parts",
+    CASCADE: "fusion",
+}
 
 
-def ladder(crops, cascade):
-    papers = {"2004 parts": "parts", "2002 ICA": "ica", "2002 fusion": "fusion"}
-    detectors = {name: train(method, [0], crops)[0] for name, method in papers.items()}
-    peers = {f"HOG, stride {stride}": HogPeer(stride=stride).fit(*crops) for stride in (8, 4)}
-    return detectors | rungs(cascade) | peers
+def ladder(whole, crops):
+    stopped = {name: deepcopy(whole) for name in STEPS}
+    for name, step in STEPS.items():
+        stopped[name].classifier_.stop_after = step
+    peer = HogPeer(stride=4).fit(*crops)
+    coarse = copy(peer)
+    coarse.stride = 8
+    return stopped | {"HOG, stride 8": coarse, PEER: peer}
 
 
-detectors = ladder((cars, others), cascade)
-twins = ladder(kept, train("cascade", [0], kept)[0])
+*kept, validation = degraded_validation(cars, others)
+twins = ladder(train("cascade", [0], kept)[0], kept)
+detectors = ladder(cascade, (cars, others))
 
-# %%
-runs = {each.name: {name: run(d, each) for name, d in detectors.items()} for each in test_sets}
-runs["worn validation"] = {name: run(twin, validation) for name, twin in twins.items()}
+# %% tags=["slow", "hide-input"]
+(fusion,) = train("fusion", [0], (cars, others))
+part_member = deepcopy(fusion.classifier_.members_[1])
+part_member.step = partlib.PartClassifier().step
+papers = {"2004 parts": partlib.Detector.from_fitted(part_member), "2002 fusion": fusion}
+entrants = {
+    set_one.name: (set_one, papers | detectors),
+    set_two.name: (set_two, detectors),
+    "degraded scenes": (validation, twins),
+}
+runs = {
+    where: {name: run(detector, benchmark) for name, detector in named.items()}
+    for where, (benchmark, named) in entrants.items()
+}
 recall = {
-    where: {name: estimate(each, "equal_error_recall") for name, each in results.items()}
+    where: {name: estimate(each, equal_error_recall) for name, each in results.items()}
     for where, results in runs.items()
 }
 
 # %% tags=["hide-input"]
-CASCADE, PEER = "both, fused: the cascade", "HOG, stride 4"
-say("**Table.** Recall at equal error, where there are as many boxes as cars. Seed 0.")
-rows = {name: {where: recall[where][name].value for where in recall} for name in detectors}
-table(rows, formats=".1%", best=[*recall], index="Detector")
+say("**Table.** Our recall at equal error, where there are as many boxes as cars. Seed 0.")
+ladder_rows = {
+    name: {where: found[name].value for where, found in recall.items() if name in found}
+    for name in recall[set_one.name]
+}
+table(ladder_rows, formats=".1%", best=[*recall], index="Detector")
 
 # %% tags=["hide-input"]
-hard = recall["worn validation"]
-steps = [*rungs(cascade)]
-leads = [recall[each.name][CASCADE] - recall[each.name][PEER] for each in test_sets]
+template, aligned, whole, by_parts, fused = (recall["degraded scenes"][name] for name in STEPS)
+leads = [found[CASCADE] - found[PEER] for found in recall.values()]
+first_step = recall[set_one.name]["template alone"] - recall[set_one.name]["2002 fusion"]
 say(f"""
-    Parentheses give 95% intervals from redrawing the images. On the worn scenes:
+    These are single runs, so the intervals below redraw only the images. On test set I, the
+    template alone already differs from the 2002 fusion by {first_step}. On the degraded scenes:
 
-    - The largest step is the first. A gradient template that has practised on scenes gains
-      {hard[steps[0]] - hard["2002 fusion"]} over fusion. Some of that is the practice itself, since
-      the other detectors never saw a worn scene.
-    - Alignment changes recall by {hard[steps[1]] - hard[steps[0]]}. Its purpose is the next step: a
-      second look at the aligned box changes it by {hard[steps[2]] - hard[steps[1]]}.
-    - Judging by parts instead changes that by {hard[steps[3]] - hard[steps[2]]}.
-    - Fusing both scores changes it by {hard[CASCADE] - hard[steps[3]]}. Unlike the fusion paper's
-      two members, ours read the same channels, so the global score has little to add.
+    - Alignment changes recall by {aligned - template}.
+    - Verifying the aligned box as a whole changes that by {whole - aligned}.
+    - Verifying it by parts instead changes that by {by_parts - whole}.
+    - Fusing both scores changes that by {fused - by_parts}. Unlike the fusion paper's two members,
+      ours read the same channels, so there is less for one to add to the other.
 
-    Against the peer, the cascade leads
-    by {leads[0]} on test set I and by {leads[1]} on test set II. With so few errors left, these
-    sets can barely separate the two; the [next chapter](31_outside.ipynb) makes them harder.
+    The cascade's lead over the peer is {leads[0]} on test set I, {leads[1]} on test set II and
+    {leads[2]} on the degraded scenes, though only the cascade was trained on such scenes.
 """)
+
+# %% tags=["hide-input"]
 headline(f"""
     **Going further:** our cascade of a global template and local parts finds
     {recall[set_one.name][CASCADE].short} and {recall[set_two.name][CASCADE].short} of the cars in
@@ -214,63 +327,117 @@ headline(f"""
 # ## Accuracy against time
 
 # %% tags=["timing", "hide-input"]
-timed = {name: d for name, d in detectors.items() if name not in steps} | {"cascade": cascade}
-samples = [replace(each, images=each.images[::4]) for each in test_sets]
-seconds = {each.name: seconds_per_image(timed, each, rounds=2) for each in samples}
-heights = {
-    where: {name: recall[where][name if name in detectors else CASCADE].value for name in timed}
-    for where in seconds
+early = set(STEPS) - {CASCADE}
+seconds = {
+    each.name: seconds_per_image(
+        {name: detector for name, detector in entrants[each.name][1].items() if name not in early},
+        replace(each, images=each.images[::6]),
+        rounds=2,
+    )
+    for each in test_sets
 }
+heights = {where: {name: recall[where][name].value for name in seconds[where]} for where in seconds}
 plot_accuracy_against_time(heights, seconds)
-front_picture("Accuracy against time on one thread, timed on every fourth image.")
-gains = [times[PEER] / times["cascade"] for times in seconds.values()]
-headline(f"It ran {gains[0]:.0f} and {gains[1]:.0f} times as fast as HOG at stride 4.")
+caption("Our measurements of accuracy against time, on one thread, timed on every sixth image.")
+gains = [times[PEER] / times[CASCADE] for times in seconds.values()]
+headline(f"The cascade ran {gains[0]:.0f} and {gains[1]:.0f} times as fast as HOG at stride 4.")
 
 # %% [markdown]
 # The speed has three sources. The template has few weights, and its pyramid has half the peer's
-# levels, because alignment makes up for both. The costly parts see only a handful of boxes. And all
+# levels, since alignment corrects a rough box. The costly parts see only a handful of boxes. And
 # the numbers are small integers in flat arrays, which the processor handles many at a time.
 #
 # ## Every remaining error
 #
-# A user does not get to pick the best threshold afterwards, so these are at the model's own.
+# A user does not get to pick the best threshold afterwards, so these are at the model's own,
+# which training chose on scenes made of held-out crops.
 
 # %% tags=["hide-input"]
 own = {each.name: runs[each.name][CASCADE].at(cascade.threshold_) for each in test_sets}
 counts = {name: each.evaluation.at() for name, each in own.items()}
-rows = {
+error_rows = {
     name: {"cars": c.objects, "missed": c.objects - c.correct, "false": c.false}
     | {"f_measure": c.f_measure, "in images": ", ".join(map(str, own[name].flawed_images()))}
     for name, c in counts.items()
 }
-table(rows)
+table(error_rows)
 
 # %% tags=["photo", "hide-input"]
-for name, each in own.items():
-    if each.flawed_images():
-        plot_gallery(each, each.flawed_images())
-        caption(f"Every image of {name} with a miss or a false detection.")
+for set_name, result in own.items():
+    if result.flawed_images():
+        plot_gallery(result, result.flawed_images())
+        caption(f"Every image of {set_name} with a miss or a false detection.")
 
 # %% [markdown]
 # ## Things to try
 #
-# **1.** Train `CascadeClassifier(wear=False)` on `kept`, and run it on `validation`. How much of
-# the lead came from practising on worn scenes?
+# **1. Write the test that mining makes.** A peak is a hard negative if its score is above −1 and
+# its intersection over union with every true box is below 0.35. `iou(boxes, truth)` gives a row for
+# each box and a column for each true one.
+
+
+# %%
+def is_hard(boxes, scores, truth):
+    """One boolean for each box."""
+    raise NotImplementedError
+
+
+def by_library(boxes, scores, truth):
+    return (scores > -1) & is_background(boxes, partlib.Scene(set_one.images[1], truth))
+
+
+places = np.array([[x, 0, x + 100, 40] for x in (0.0, 10.0, 70.0, 150.0)])
+cases = {
+    "one car, and high scores": (places, np.ones(4), places[:1]),
+    "scores on both sides of −1": (places, np.array([1, 1, -0.5, -1.5]), places[:1]),
+    "two cars, of which a box need frame only one": (places, np.ones(4), places[[0, 3]]),
+    "a scene with no car": (places, np.ones(4), places[:0]),
+}
+check(is_hard, by_library, cases)
+
+# %% [markdown]
+# <details><summary>Solution</summary>
 #
-# <details><summary>Answer</summary>
+# ```python
+# def is_hard(boxes, scores, truth):
+#     return (scores > -1) & (iou(boxes, truth) < 0.35).all(axis=1)
+# ```
 #
-# Use `train(CascadeClassifier(wear=False), [0], kept)`. Recall on the worn scenes falls by two
-# points, and stays well above the peer's.
+# The third box holds the end of a car, and still counts as a negative. That is how the template
+# learns to peak on a car's centre, and not beside it.
 #
 # </details>
 #
-# **2.** Set `classifier.floor_ = 0.5`, and run the cascade on a test set again. What happens to its
-# highest recall, and could a better verifier repair that?
+# **2.** How much of the cascade's lead on the degraded scenes comes from training on such scenes?
 #
 # <details><summary>Answer</summary>
+#
+# ```python
+# (sheltered,) = train(CascadeClassifier(degrade=False), [0], kept)
+# without = estimate(run(sheltered, validation), equal_error_recall)
+# print("against the cascade:", without - recall["degraded scenes"][CASCADE])
+# print("against the peer:", without - recall["degraded scenes"][PEER])
+# ```
+#
+# Only a small share. Trained on clean scenes, it loses a little and stays ahead of the peer.
+#
+# </details>
+#
+# **3.** Raise the template's floor to 0.5. What happens to the highest recall, and could a better
+# verifier repair that?
+#
+# <details><summary>Answer</summary>
+#
+# ```python
+# strict = deepcopy(twins[CASCADE])
+# strict.classifier_.floor_ = 0.5
+# for candidate in twins[CASCADE], strict:
+#     print(f"{run(candidate, validation).evaluation.curve().recall.max():.1%}")
+# ```
 #
 # It falls, and no verifier can help, because a car that is not proposed is never looked at again.
-# That is why training sets the floor low enough to let a few hundred false proposals per megapixel
-# through.
+# That is why training sets the floor so low.
 #
 # </details>
+#
+# Next: [outside the database](31_outside.ipynb).

@@ -6,7 +6,7 @@
 # no car in them at all?** We use the bundled model, beside the peer of the
 # [last chapter](30_cascade.ipynb): OpenCV's HOG detector.
 
-# %% tags=["hide-input"]
+# %% tags=["slow", "hide-input"]
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -16,6 +16,7 @@ from partbook.experiments import (
     box_fit,
     car_free_photographs,
     changed_sets,
+    equal_error_recall,
     estimate,
     mosaic,
     run,
@@ -23,7 +24,7 @@ from partbook.experiments import (
 from partbook.figures import WIDTH, plot_detections, plot_image, use_style
 from partbook.text import caption, say, table
 from partlib.boxes import iou
-from partlib.datasets.uiuc import multi_scale, single_scale, training_crops
+from partlib.datasets import multi_scale, single_scale, training_crops
 
 use_style()
 cascade, peer = partlib.load_model(), HogPeer().fit(*training_crops())
@@ -32,40 +33,41 @@ set_one, set_two = single_scale(), multi_scale()
 # %% [markdown]
 # ## Worse pictures
 #
-# We damage both test sets in one way at a time. *Gamma* raises each grey level to that power, so
-# 0.4 brightens the shadows and 2.5 darkens them. The cascade practised on milder forms of all of
-# these but JPEG, and the peer on none but mirroring. That is part of the method, but it means that
-# this is no test of defects that nobody thought of.
+# We damage test set I in one way at a time. *Gamma* raises each grey level to that power, so
+# 0.4 brightens the shadows and 2.5 darkens them. The cascade was trained on milder forms of all
+# these changes except JPEG, and the peer only on mirror images. That training is part of the
+# method, but it means that only JPEG tests a defect that the cascade has never met.
 
 # %% tags=["photo", "hide-input"]
-changed = {"I": changed_sets(set_one), "II": changed_sets(set_two)}
+changed = changed_sets(set_one)
 _, axes = plt.subplots(3, 3, figsize=(WIDTH, 5.2))
-for ax, (name, each) in zip(axes.flat, changed["I"].items(), strict=True):
+for ax, (name, each) in zip(axes.flat, changed.items(), strict=True):
     plot_image(each.images[0], name, ax=ax)
 caption("One test image under each change.")
 
-# %%
+# %% tags=["slow"]
 recall = {
-    (change, number): [estimate(run(d, each), "equal_error_recall") for d in (cascade, peer)]
-    for number, sets in changed.items()
-    for change, each in sets.items()
+    change: {
+        "cascade": estimate(run(cascade, damaged), equal_error_recall),
+        "HOG": estimate(run(peer, damaged), equal_error_recall),
+    }
+    for change, damaged in changed.items()
 }
 
 # %% tags=["hide-input"]
-say("**Table.** Recall at equal error on test sets I and II.")
-rows = {change: {} for change in changed["I"]}
-for (change, number), (ours, theirs) in recall.items():
-    rows[change] |= {f"cascade, {number}": ours.value, f"HOG, {number}": theirs.value}
-table(rows, formats=".1%", index="Change")
+say("**Table.** Our recall at equal error on test set I, with 95% intervals over the images.")
+leads = {change: both["cascade"] - both["HOG"] for change, both in recall.items()}
+recall_rows = {
+    change: {name: f.value for name, f in both.items()} | {"the cascade's lead": leads[change]}
+    for change, both in recall.items()
+}
+table(recall_rows, formats=".1%", index="Change")
 
-leads = {f"{change} (set {n})": ours - theirs for (change, n), (ours, theirs) in recall.items()}
-not_ahead = "; ".join(f"{name}, {lead}" for name, lead in leads.items() if lead.value <= 0)
-widest = max(leads, key=lambda name: leads[name].value)
 say(f"""
-    The cascade is ahead in {sum(lead.value > 0 for lead in leads.values())} of these {len(leads)}
-    comparisons, and in {sum(lead.low > 0 for lead in leads.values())} of them the whole 95%
-    interval of its lead is above zero. The lead is widest with {widest}: {leads[widest]}.
-    {f"It is not ahead with: {not_ahead}." if not_ahead else ""}
+    In {sum(lead.low > 0 for lead in leads.values())} of these {len(leads)} comparisons, the whole
+    interval of the cascade's lead is above zero, and in
+    {sum(lead.high < 0 for lead in leads.values())} it is below. In the others, the two detectors
+    make too few errors to be told apart.
 """)
 
 # %% [markdown]
@@ -76,7 +78,7 @@ say(f"""
 # window's upward, on photographs that ship with scikit-image and scikit-learn. Each detector uses
 # its own threshold, which for the peer is its classifier's boundary.
 
-# %%
+# %% tags=["slow"]
 photographs = car_free_photographs()
 false = {
     name: (len(cascade.detect(image)), len(peer.detect(image, (83, image.shape[1]))))
@@ -98,7 +100,7 @@ say(f"""
 #
 # Next, images of test set II are laid side by side in one frame of 1920 by 1080 pixels.
 
-# %% tags=["photo"]
+# %% tags=["photo", "hide-input"]
 frame = run(cascade, mosaic(set_two)).at(cascade.threshold_)
 plot_detections(frame, 0, ax=plt.subplots(figsize=(WIDTH, 4.4))[1])
 plt.title("")
@@ -113,15 +115,19 @@ say(f"Cars found: {counts.correct} of {counts.objects}. False detections: {count
 # on a grey ground, which changes how the cells and the pyramid fall on it. Then we cut each image
 # of test set I so that its leftmost car loses more and more of its box.
 
+
 # %%
-rng, overlaps = np.random.default_rng(0), []
-for image in set_two.images:
-    left, top = rng.integers(600, size=2)
+def overlaps_after_move(image, left, top):
     moved = cascade.detect(np.pad(image, ((top, 50), (left, 50)), constant_values=128), (83, 217))
     before = cascade.detect(image, (83, 217)).xyxy + np.array([left, top, left, top])
-    overlaps += iou(before, moved.xyxy).max(axis=1, initial=0).tolist()
+    return iou(before, moved.xyxy).max(axis=1, initial=0)
 
 
+places = np.random.default_rng(0).integers(600, size=(len(set_two.images), 2))
+overlaps = np.concatenate([*map(overlaps_after_move, set_two.images, *places.T)])
+
+
+# %%
 def is_found_when_cut(image, boxes, share):
     box = boxes[boxes[:, 0].argmin()]
     edge = max(int(box[0] + 100 * share), 0)
@@ -147,16 +153,17 @@ table({"cars found": cut}, formats=".0%", index="Share of the box outside the im
 # ## Neighbours, and the fit of the boxes
 #
 # Two cars *touch* if their true boxes overlap. For each correct detection we compare its box with
-# the true one: their intersection over union, how far its centre is off, and its width.
+# the true one: their intersection over union, how far its centre is off, and its width. The offsets
+# and the width are shares of the true box's size.
 
-# %% tags=["hide-input"]
-rows = {
+# %% tags=["slow", "hide-input"]
+fit_rows = {
     f"{name}, {each.name}": box_fit(run(detector, each).at(detector.threshold_))
     for name, detector in {"cascade": cascade, "HOG": peer}.items()
     for each in (set_one, set_two)
 }
-say("**Table.** At each detector's own threshold. Medians, and offsets as shares of the true box.")
-table(rows, formats=".0%")
+say("**Table.** Our boxes at each detector's own threshold. The last four columns are medians.")
+table(fit_rows, formats=".0%")
 
 # %% [markdown]
 # On test set I the width is fixed by the search, so only set II says how well sizes are judged.
@@ -186,8 +193,18 @@ table(rows, formats=".0%")
 #
 # <details><summary>Answer</summary>
 #
+# ```python
+# from dataclasses import replace
+#
+# inverted = replace(set_one, images=[255 - image for image in set_one.images])
+# for candidate in cascade, peer:
+#     print(estimate(run(candidate, inverted), equal_error_recall))
+# ```
+#
 # The cascade. HOG does not tell a dark-to-light edge from a light-to-dark one, so it barely
 # notices. The cascade has learned that tyres and shadows are dark, which is true of photographs and
 # not of their negatives, nor of thermal images.
 #
 # </details>
+#
+# Next: [your own object](32_your_own_object.ipynb).

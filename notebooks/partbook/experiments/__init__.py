@@ -12,7 +12,12 @@ from partbook.experiments.fusion_runs import (
 )
 from partbook.experiments.peer import HogPeer
 from partbook.experiments.readings import TABLES, mean_table, row_errors
-from partbook.experiments.robots import TEST_BACKDROPS, TRAINING_BACKDROPS, robot_scenes, save_labelled
+from partbook.experiments.robots import (
+    TEST_BACKDROPS,
+    TRAINING_BACKDROPS,
+    robot_scenes,
+    save_labelled,
+)
 from partbook.experiments.runs import SEEDS, Run, run, train
 from partbook.experiments.specifications import (
     faces,
@@ -35,7 +40,7 @@ from partbook.experiments.statistics import (
 )
 from partbook.experiments.stock import car_free_photographs
 from partbook.experiments.stopwatch import seconds_per_image
-from partbook.experiments.stress import box_fit, changed_sets, mosaic, degraded_validation
+from partbook.experiments.stress import box_fit, changed_sets, degraded_validation, mosaic
 from partbook.experiments.trials import Trial, survey, survey_crops, try_variants
 from partbook.experiments.tuning import tuned_on_validation
 from partbook.experiments.windows import positive_windows, totals, window_mean, window_tables

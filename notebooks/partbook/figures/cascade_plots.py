@@ -8,7 +8,7 @@ from matplotlib.ticker import FormatStrFormatter, NullFormatter, PercentFormatte
 
 from partbook.figures.photos import draw_boxes, plot_image
 from partbook.figures.style import BLUE, GREY, VERMILION, WIDTH
-from partlib.arrays import Floats, Gray, Shape
+from partlib.arrays import Floats, Gray
 from partlib.cascade import CascadeClassifier, Readout, peaks
 from partlib.cascade.explanation import weigh
 
@@ -27,20 +27,19 @@ def plot_channels(crop: Gray, channels: Floats) -> None:
         )
 
 
-def plot_templates(templates: Mapping[str, Readout], window: Shape, image: Gray) -> None:
+def plot_templates(templates: Mapping[str, Readout], mean_crop: Floats, image: Gray) -> None:
     """Each template's positive weights as arrows, over the windows that it accepts in an image."""
+    window = mean_crop.shape
     ratios = [window[0] / window[1], image.shape[0] / image.shape[1]]
     size = WIDTH, WIDTH / len(templates) * sum(ratios) + 0.7
     axes = plt.subplots(2, len(templates), figsize=size, height_ratios=ratios)[1]
     rows, cols = np.indices((window[0] // 8, window[1] // 8))
     for (above, below), (title, template) in zip(axes.T, templates.items(), strict=True):
+        plot_image(mean_crop / 2 + 127, title, ax=above)
         weights = template.weights_[0].reshape(8, *rows.shape).clip(0)
-        for turn, lengths in enumerate(0.7 * weights / weights.max()):
+        for turn, lengths in enumerate(6 * weights / weights.max()):
             right, down = lengths * np.cos(turn * np.pi / 4), lengths * np.sin(turn * np.pi / 4)
-            above.quiver(cols, rows, right, down, color=BLUE, **_ARROW_STYLE)
-        above.set(title=title, aspect="equal", xticks=[], yticks=[])
-        above.set(xlim=(-0.8, rows.shape[1] - 0.2), ylim=(len(rows) - 0.2, -0.8))
-        above.set_frame_on(False)
+            above.quiver(8 * cols + 4, 8 * rows + 4, right, down, color=BLUE, **_ARROW_STYLE)
         draw_boxes(plot_image(image, ax=below), peaks(image, window, template, 0.0)[0])
 
 
@@ -94,5 +93,5 @@ def plot_accuracy_against_time(
         ax.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
         ax.margins(x=0.15)
         ax.grid(True)
-    axes[0].set(ylabel="Recall at equal error", ylim=(0.28, 1.08), yticks=np.arange(0.3, 1.01, 0.1))
+    axes[0].set(ylabel="Recall at equal error", ylim=(0.6, 1.05), yticks=np.arange(0.6, 1.01, 0.1))
     axes[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
