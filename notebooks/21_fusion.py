@@ -104,8 +104,9 @@ ica = ica_evidence(classifiers, crops, set_i)
 # %% tags=["slow"]
 local = PartClassifier(step=(2, 4))
 variants = {"usual": local, "drawn": PartClassifier(step=(2, 4), vocabulary_start=None)}
-surveys = survey_crops(local, positives, negatives), survey(local, set_i)
-on_crops, on_set_i = try_variants(variants, SEEDS, *surveys)
+of_crops, of_set_i = survey_crops(local, positives, negatives), survey(local, set_i)
+# Train on the crops, then search them as the finished detector does, and then the test set.
+_, on_crops, on_set_i = try_variants(variants, SEEDS, of_crops, of_crops, of_set_i)
 parts = [*map(part_evidence, on_crops["usual"], on_set_i["usual"])]
 other_parts = [*map(part_evidence, on_crops["drawn"], on_set_i["drawn"])]
 

@@ -238,7 +238,8 @@ show_source(learn_proposer)
 #
 # The parameter `stop_after` ends the cascade early, and reports that step's boxes and scores. HOG
 # moves its window by 8 or 4 pixels at a time, its *stride*. The more accurate, stride 4, is the
-# peer. The papers' detectors are slow over many scales, so here we try them on test set I only.
+# peer. The papers' detectors are slow over many scales, so we try them on test set I only. Their
+# fusion is in [the previous chapter](21_fusion.ipynb).
 
 # %% tags=["slow"]
 CASCADE, PEER = "cascade", "HOG, stride 4"
@@ -266,10 +267,8 @@ twins = ladder(train("cascade", [0], kept)[0], kept)
 detectors = ladder(cascade, (cars, others))
 
 # %% tags=["slow", "hide-input"]
-(fusion,) = train("fusion", [0], (cars, others))
-part_member = deepcopy(fusion.classifier_.members_[1])
-part_member.step = partlib.PartClassifier().step
-papers = {"2004 parts": partlib.Detector.from_fitted(part_member), "2002 fusion": fusion}
+methods = {"2004 parts": "parts", "2002 ICA": "ica"}
+papers = {name: train(method, [0], (cars, others))[0] for name, method in methods.items()}
 entrants = {
     set_one.name: (set_one, papers | detectors),
     set_two.name: (set_two, detectors),
@@ -295,10 +294,11 @@ table(ladder_rows, formats=".1%", best=[*recall], index="Detector")
 # %% tags=["hide-input"]
 template, aligned, whole, by_parts, fused = (recall["degraded scenes"][name] for name in STEPS)
 leads = [found[CASCADE] - found[PEER] for found in recall.values()]
-first_step = recall[set_one.name]["template alone"] - recall[set_one.name]["2002 fusion"]
+first_step = recall[set_one.name]["template alone"] - recall[set_one.name]["2002 ICA"]
 say(f"""
     These are single runs, so the intervals below redraw only the images. On test set I, the
-    template alone already differs from the 2002 fusion by {first_step}. On the degraded scenes:
+    template alone differs from the 2002 paper's global detector by {first_step}. On the degraded
+    scenes:
 
     - Alignment changes recall by {aligned - template}.
     - Verifying the aligned box as a whole changes that by {whole - aligned}.

@@ -25,7 +25,7 @@ def test_shared_work_gives_the_detectors_own_boxes(database):
     prepared = local.prepare_crops([*crops[0], *crops[1]])
     classifiers = [IcaClassifier(random_state=seed).fit(*crops) for seed in seeds]
     surveys = survey_crops(local, *crops), survey(local, test_set)
-    on_crops, on_test_set = try_variants({"parts": local}, seeds, *surveys)
+    _, on_crops, on_test_set = try_variants({"parts": local}, seeds, surveys[0], *surveys)
     ica = ica_evidence(classifiers, prepared, test_set)[1]
     parts = part_evidence(on_crops["parts"][1], on_test_set["parts"][1])
     shortcuts = [

@@ -70,7 +70,11 @@ def ica_evidence(
 
 
 def part_evidence(on_crops: Trial, on_test_set: Trial) -> Evidence:
-    """`Evidence.of` a part classifier, from its two trials in `try_variants`."""
+    """`Evidence.of` a part classifier, from its two trials in `try_variants`.
+
+    The crops must be given to that as a test set too. The trial that trains on them still sees
+    the parts that the finished classifier leaves out.
+    """
     assert on_test_set.survey.benchmark is not None
     of_crops = np.ravel([each.activations for each in on_crops.maps])
     maps, grids = zip(*((each.activations, each.grid) for each in on_test_set.maps), strict=True)

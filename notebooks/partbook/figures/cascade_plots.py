@@ -35,7 +35,7 @@ def plot_templates(templates: Mapping[str, Readout], mean_crop: Floats, image: G
     axes = plt.subplots(2, len(templates), figsize=size, height_ratios=ratios)[1]
     rows, cols = np.indices((window[0] // 8, window[1] // 8))
     for (above, below), (title, template) in zip(axes.T, templates.items(), strict=True):
-        plot_image(mean_crop / 2 + 127, title, ax=above)
+        plot_image((mean_crop / 2 + 127).astype(np.uint8), title, ax=above)
         weights = template.weights_[0].reshape(8, *rows.shape).clip(0)
         for turn, lengths in enumerate(6 * weights / weights.max()):
             right, down = lengths * np.cos(turn * np.pi / 4), lengths * np.sin(turn * np.pi / 4)
@@ -87,7 +87,7 @@ def plot_accuracy_against_time(
                 colour, marker = BLUE, "*"
             point = 1000 * time, recalls[test_set][name]
             ax.plot(*point, marker, c=colour, ms=13 if marker == "*" else 6)
-            rise = -13 if name in ("HOG, stride 8", "2004 parts") else 8
+            rise = -13 if name in ("HOG, stride 8", "2002 ICA", "2004 parts") else 8
             ax.annotate(name, point, (0, rise), textcoords="offset points", ha="center", size=8.5)
         ax.set(xscale="log", xlabel="Milliseconds per image", title=f"On {test_set}")
         ax.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())

@@ -50,7 +50,8 @@ def plot_rounds(
     figure, axes = plt.subplots(1, len(rounds), figsize=(WIDTH, 2.7), sharey=True)
     for ax, number in zip(axes, rounds, strict=True):
         chosen, threshold, weight = (each[number - 1] for each in rules)
-        so_far = vote(features, *(each[: number - 1] for each in rules))
+        earlier = slice(number - 1)
+        so_far = vote(features, rules[0][earlier], rules[1][earlier], rules[2][earlier])
         weights = np.where(labels, np.exp(-so_far) / labels.sum(), np.exp(so_far) / (~labels).sum())
         weights /= weights.sum()
         values = features[:, chosen]
@@ -109,8 +110,9 @@ def plot_plane(activations: Floats, labels: Bools, gamma: Callable[[Floats], Flo
 
 
 def _scatter_classes(ax: Axes, points: Floats, labels: Bools, size: float) -> None:
-    ax.scatter(*points[labels].T, s=size, c=BLUE, lw=0, alpha=0.7, label="cars")
-    ax.scatter(*points[~labels].T, s=size, c=VERMILION, marker="x", lw=0.8, label="others")
+    x, y = points.T
+    ax.scatter(x[labels], y[labels], s=size, c=BLUE, lw=0, alpha=0.7, label="cars")
+    ax.scatter(x[~labels], y[~labels], s=size, c=VERMILION, marker="x", lw=0.8, label="others")
 
 
 def plot_maps(image: Gray, boxes: Floats, grid: Grid, maps: Mapping[str, Floats]) -> None:
