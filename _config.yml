@@ -3,11 +3,13 @@ title: Detecting objects by their parts
 author: the partlib developers
 copyright: "2027"
 only_build_toc_files: true
-# A chapter's page is made from its script. No other Python file is a page.
-exclude_patterns: [".*", "**/.*", _build, "notebooks/[0-9]*.ipynb", "[!0-9]*.py", "**/[!0-9]*.py"]
+# A chapter's page is made from its script. No other Python file is a page, nor is a copy such as
+# 05_search-Copy1.py.
+exclude_patterns: [".*", "**/.*", _build, "notebooks/[0-9]*.ipynb", "[!0-9]*.py", "**/[!0-9]*.py",
+  "notebooks/*[!A-Za-z0-9_]*.py"]
 
 # These start first, so that the cores finish together. The order never changes a result.
-slowest_chapters: [30_cascade, 07_results, 21_fusion, 31_outside, 32_your_own_object]
+slowest_chapters: [07_results, 21_fusion, 08_analysis, 30_cascade, 20_ica_and_boosting]
 
 execute:
   # partbook.site.sphinxext fills the cache, and drops it when the library changes.
@@ -57,6 +59,7 @@ sphinx:
     html_context: {default_mode: auto}
     html_static_path: [book/static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_theme_options:
       # The default adds a second search box, and a sidebar button that does nothing.
       navbar_persistent: []

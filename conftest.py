@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from nbval.plugin import IPyNbCell
 
-from partbook.site.chapters import SCRIPTS, TIMING, tags_of
+from partbook.site.chapters import PHOTO_NOTE, SCRIPTS, TIMING, tags_of
 from partlib.datasets.download import DatabaseUnavailableError, database_folder
 
 # Kernels inherit this. The products are small, so more threads only get in each other's way.
@@ -56,6 +56,9 @@ def pytest_collection_modifyitems(items):
     for item in cells:
         if TIMING in tags_of(item.cell):
             item.options["check"] = False
+        for data in (output.get("data", {}) for output in item.cell.outputs):
+            if data.get("text/markdown") == PHOTO_NOTE:  # the refresh put it there, not the cell
+                del data["text/markdown"]
     if cells or any("database" in getattr(item, "fixturenames", ()) for item in items):
         # Fetched now: in a kernel, the progress bar would count as a changed output.
         database_problem()

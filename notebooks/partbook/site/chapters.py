@@ -1,6 +1,7 @@
 """A chapter: a script, `notebooks/NN_topic.py`, and the notebook that stores its outputs."""
 
 import hashlib
+import re
 from pathlib import Path
 
 import jupytext
@@ -15,6 +16,12 @@ PHOTO = "photo"
 #: The tag of a cell whose output depends on the computer's speed.
 TIMING = "timing"
 
+#: What stands in the stored notebook in place of such a figure.
+PHOTO_NOTE = (
+    "*This figure shows the database's photographs, which we may not pass on, so it is not "
+    "stored. To see it, run this cell after those above it.*"
+)
+
 #: Where the chapters are, in the book's folder.
 SCRIPTS = "notebooks/[0-9]*.py"
 
@@ -25,8 +32,8 @@ _METADATA = {
 
 
 def find_chapters(book: Path) -> list[Path]:
-    """The scripts of the book in this folder."""
-    return sorted(book.glob(SCRIPTS))
+    """The scripts of the book in this folder. A copy, such as `05_search-Copy1.py`, is not one."""
+    return sorted(path for path in book.glob(SCRIPTS) if re.fullmatch(r"(?a)\w+", path.stem))
 
 
 def slowest_first(book: Path) -> list[Path]:

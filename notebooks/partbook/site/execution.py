@@ -29,11 +29,17 @@ def execute_chapters(scripts: list[Path], database: Path) -> Iterator[tuple[Path
     The kernels are handed the `database` folder, so none downloads it into a cell's output.
     An error in one chapter stops the others.
     """
+    environment = worker_environment(database)
+    pool = Parallel(min(cpu_count(), _MOST_KERNELS), return_as="generator_unordered", batch_size=1)
+    return pool(delayed(_execute)(script.absolute(), environment) for script in scripts)
+
+
+def worker_environment(database: Path) -> dict[str, str]:
+    """The variables of a process that computes a part of the book."""
     environment = os.environ | _ONE_THREAD | {"PARTLIB_DATA": str(database.absolute())}
     # A backend chosen for the user's desktop would leave the book without figures.
     environment.pop("MPLBACKEND", None)
-    pool = Parallel(min(cpu_count(), _MOST_KERNELS), return_as="generator_unordered", batch_size=1)
-    return pool(delayed(_execute)(script.absolute(), environment) for script in scripts)
+    return environment
 
 
 def _execute(script: Path, environment: dict[str, str]) -> tuple[Path, NotebookNode]:

@@ -15,8 +15,6 @@ import partlib
 from partbook.site import chapters
 from partbook.site.execution import execute_chapters
 
-_PHOTO_NOTE = "*This figure shows the database's photographs, so it is not stored.*"
-
 
 def fingerprint(book: Path) -> str:
     """A digest of what the outputs depend on besides the cells, which the cache alone goes by.
@@ -25,7 +23,7 @@ def fingerprint(book: Path) -> str:
     """
     versions = sorted({f"{each.name} {each.version}" for each in distributions()})
     digest = hashlib.sha256(f"{sys.version} {versions}".encode())
-    scripts = set(chapters.find_chapters(book))
+    scripts = set(book.glob(chapters.SCRIPTS))
     for folder in Path(partlib.__path__[0]), Path(partbook.__path__[0]), book / "notebooks":
         for path in sorted(set(folder.rglob("*")) - scripts):
             name = path.relative_to(folder)
@@ -35,13 +33,17 @@ def fingerprint(book: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def executed_chapters(book: Path, cache_folder: Path, database: Path) -> dict[Path, NotebookNode]:
-    """Each script's notebook, with its outputs. Those that the cache lacks are executed into it.
+def current_cache(book: Path, build_folder: Path) -> Path:
+    """The cache's folder, named by the `fingerprint`. A new one replaces its outdated siblings."""
+    folder = build_folder / ".jupyter_cache" / fingerprint(book)
+    if not folder.exists():
+        shutil.rmtree(folder.parent, ignore_errors=True)
+        folder.mkdir(parents=True)
+    return folder
 
-    The folder is named by the `fingerprint`. A new one replaces its outdated siblings.
-    """
-    if not cache_folder.exists():
-        shutil.rmtree(cache_folder.parent, ignore_errors=True)
+
+def executed_chapters(book: Path, cache_folder: Path, database: Path) -> dict[Path, NotebookNode]:
+    """Each script's notebook, with its outputs. Those that the cache lacks are executed into it."""
     cache = get_cache(cache_folder)
     blank = {script: chapters.read_script(script) for script in chapters.slowest_first(book)}
     known = {record.hashkey for record in cache.list_cache_records()}
@@ -53,12 +55,5 @@ def executed_chapters(book: Path, cache_folder: Path, database: Path) -> dict[Pa
 
 
 def stored_chapters(book: Path) -> dict[Path, NotebookNode]:
-    """Each script's stored notebook, with a note in place of each photograph."""
-    notebooks = {script: chapters.read_stored(script) for script in chapters.find_chapters(book)}
-    for cell in (cell for notebook in notebooks.values() for cell in notebook.cells):
-        for output in cell.get("outputs", []) if chapters.PHOTO in chapters.tags_of(cell) else []:
-            # What is left of a figure or an image: `<Figure size ...>`, `<PIL.Image ...>`.
-            data = output.get("data", {})
-            if list(data) == ["text/plain"] and data["text/plain"].startswith("<"):
-                data["text/markdown"] = _PHOTO_NOTE
-    return notebooks
+    """Each script's stored notebook."""
+    return {script: chapters.read_stored(script) for script in chapters.find_chapters(book)}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
 
+from partbook.site.chapters import PHOTO_NOTE
 from partbook.text.display import RECORD_TYPE
 
 _SECTION = re.compile(r"(Fusion )?§ ?(\d+(?:\.\d+)*)")
@@ -25,10 +26,10 @@ class Record:
     chapter: str
     """The title of its notebook."""
     cell: int
-    paragraph: int = 0
-    """In a Markdown cell, which of the blocks between blank lines it is."""
+    place: int = 0
+    """Which of its cell's outputs it is or, in Markdown, of the blocks between blank lines."""
     fields: dict[str, str] = field(default_factory=dict)
-    output: int | None = None
+    figure: int | None = None
     """Which of the cell's outputs is its figure, if it has one."""
 
     @property
@@ -53,8 +54,10 @@ def records_in(notebook: NotebookNode) -> Iterator[Record]:
             if RECORD_TYPE in data:
                 fields = dict(data[RECORD_TYPE])
                 kind, name = fields.pop("kind"), fields.pop("name")
-                yield Record(kind, name, chapter, number, fields=fields, output=figure)
-            figure = place if "image/png" in data else None
+                yield Record(kind, name, chapter, number, place, fields, figure)
+            figure = (
+                place if "image/png" in data or data.get("text/markdown") == PHOTO_NOTE else None
+            )
 
 
 def _heading(block: str) -> str:

@@ -7,7 +7,7 @@ import click
 import nbformat
 from nbformat import NotebookNode
 
-from partbook.site.chapters import PHOTO, TIMING, read_stored, slowest_first, tags_of
+from partbook.site.chapters import PHOTO, PHOTO_NOTE, TIMING, read_stored, slowest_first, tags_of
 from partbook.site.execution import execute_chapters
 from partlib.datasets.download import database_folder
 from partlib.errors import PartlibError
@@ -20,8 +20,10 @@ def store(script: Path, executed: NotebookNode, new_timings: bool = False) -> bo
         for output in cell.get("outputs", []):
             if output.get("name") == "stderr":
                 raise PartlibError(f"{script}: a cell wrote to standard error:\n{output.text}")
-            if PHOTO in tags_of(cell) and "data" in output:
-                output.data = {k: v for k, v in output.data.items() if not k.startswith("image/")}
+            kinds = output.get("data", {})
+            if PHOTO in tags_of(cell) and any(kind.startswith("image/") for kind in kinds):
+                output.data = {k: v for k, v in kinds.items() if not k.startswith("image/")}
+                output.data["text/markdown"] = PHOTO_NOTE
                 output.metadata = {}
     with suppress(PartlibError):
         if _results(read_stored(script), new_timings) == _results(executed, new_timings):

@@ -7,42 +7,72 @@ the stops numbered less than that.
 
 import zlib
 from base64 import b64encode
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from partbook.experiments.runs import Run, run, train
-from partlib.arrays import Floats, Gray, Ints
-from partlib.datasets.benchmark import Benchmark
-from partlib.detector import BUNDLED_MODEL, Detector, load_model
+from partbook.site.explorer.searches import Search
+from partlib.arrays import Floats, Gray, Ints, Shape
+from partlib.boxes import centres, sizes
+from partlib.datasets import Benchmark
 from partlib.evaluation.curves import Curve
-from partlib.methods import DEFAULT_METHOD, METHODS
-from partlib.search.grid import REJECTED
 
 MAP_CELL = 2
 """The side of a map's cell, in pixels of the image."""
 
 
-def all_detectors() -> dict[str, Detector]:
-    """Every registered method with seed 0. The default method is the bundled model."""
-    bundled = {DEFAULT_METHOD: load_model()} if BUNDLED_MODEL.exists() else {}
-    return {name: bundled.get(name) or train(name, [0])[0] for name in METHODS}
-
-
-class Results(NamedTuple):
-    """One detector on one test set."""
-
-    slider: dict[str, Any]
-    views: list[dict[str, Any]]
-
-
-def explore(detector: Detector, benchmark: Benchmark) -> Results:
-    """Run a detector, and work out everything that the slider can show of it."""
-    result = run(detector, benchmark)
-    curve = result.evaluation.curve()
+def explore(
+    searches: list[Search], benchmark: Benchmark
+) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """Everything that the slider can show of one detector: the whole set, and each image."""
+    evaluation = benchmark.evaluate([each.found for each in searches])
+    curve = evaluation.curve()
     thresholds = curve.thresholds[stop_places(curve)]
-    numbers = range(len(benchmark.images))
-    return Results(_slider(curve), [_view(detector, result, n, thresholds) for n in numbers])
+    views, flawless = [], []
+    for search, image, truth, matches in zip(
+        searches, benchmark.images, benchmark.truth, evaluation.matches, strict=True
+    ):
+        found = search.found
+        reach, window_reach = (
+            thresholds.searchsorted(scores, "right") for scores in (found.scores, search.scores)
+        )
+        on_car = benchmark.criterion(search.windows, truth) >= 0
+        # The boxes are painted too, since the cascade moves them once more after scoring them.
+        painted = np.r_[search.windows, found.xyxy], np.r_[window_reach, reach]
+        views.append(
+            {
+                "boxes": found.xyxy.round(1).tolist(),
+                "scores": [*map(_spell, found.scores)],
+                "reasons": search.reasons,
+                "reach": reach.tolist(),
+                "matches": matches.tolist(),
+                "carReach": (on_car * window_reach[:, None]).max(axis=0, initial=0).tolist(),
+                "map": pack(paint(*painted, search.spot, image.shape)),
+            }
+        )
+        # An image has no mistake from the stop that drops its last false box to the one
+        # that drops its first correct one.
+        correct = reach[matches >= 0]
+        until = correct.min(initial=len(thresholds)) if len(correct) == len(truth) else 0
+        flawless.append([int(reach[matches < 0].max(initial=0)), int(until)])
+    return _slider(curve) | {"flawless": flawless}, views
+
+
+def paint(windows: Floats, values: Ints, spot: tuple[float, float], shape: Shape) -> Gray:
+    """A map with each window's value around its centre, and the highest where several meet.
+
+    `spot` is the width and height of what a window paints, as shares of its own.
+    """
+    limits = np.array(shape[::-1]) // MAP_CELL
+    firsts, lasts = (
+        ((centres(windows) + side * sizes(windows) * spot) // MAP_CELL).clip(0, limits - 1)
+        for side in (-0.5, 0.499)
+    )
+    cells = np.zeros(limits[::-1], np.uint8)
+    for offset in np.ndindex(*(lasts - firsts).max(axis=0, initial=0).astype(int) + 1):
+        x, y = np.minimum(firsts + offset, lasts).astype(int).T
+        np.maximum.at(cells, (y, x), values.astype(np.uint8))
+    return cells
 
 
 def stop_places(curve: Curve) -> Ints:
@@ -73,40 +103,6 @@ def _slider(curve: Curve) -> dict[str, Any]:
             for place in places
         ],
     }
-
-
-def _view(detector: Detector, result: Run, number: int, thresholds: Floats) -> dict[str, Any]:
-    """One image's detections and map, for a slider that stops at these thresholds."""
-    found, image = result.found[number], result.benchmark.images[number]
-    scores = peak_scores(detector, image, result.benchmark.widths)
-    return {
-        "boxes": found.xyxy.round(1).tolist(),
-        "reach": thresholds.searchsorted(found.scores, "right").tolist(),
-        "matches": result.evaluation.matches[number].tolist(),
-        "map": pack(thresholds.searchsorted(scores, "right").astype(np.uint8)),
-    }
-
-
-def peak_scores(detector: Detector, image: Gray, widths: tuple[float, float]) -> Floats:
-    """For each cell of the image, the score of the window centred there, at its best scale."""
-    classifier = detector.classifier_
-    peaks = np.full([side // MAP_CELL for side in image.shape], REJECTED)
-    for level in detector.levels(image, widths):
-        grid = classifier.grid(level.image)
-        if 0 in grid.shape:  # a level that only overhanging windows fit
-            continue
-        activations = classifier.activation_map(level.image, grid)
-        nearest = []
-        for cells, starts, side, step in zip(
-            peaks.shape, (grid.rows, grid.cols), grid.window, classifier.step, strict=True
-        ):
-            # Cells beyond the outermost windows fall on a border of rejected ones.
-            centres = np.r_[starts[0] - step, starts, starts[-1] + step] + side / 2
-            places = (np.arange(cells) + 0.5) * MAP_CELL * level.scale
-            nearest.append(((centres[1:] + centres[:-1]) / 2).searchsorted(places))
-        bordered = np.pad(activations, 1, constant_values=REJECTED)
-        peaks = np.maximum(peaks, bordered[np.ix_(*nearest)])
-    return classifier.confidence(peaks)
 
 
 def pack(pixels: Gray) -> dict[str, Any]:

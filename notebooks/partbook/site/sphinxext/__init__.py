@@ -5,6 +5,7 @@ chapter is executed first, into Jupyter Book's cache, and MyST-NB is handed the 
 """
 
 import sys
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from sphinx.config import Config
 from sphinx.errors import ExtensionError
 
 from partbook.site.chapters import in_step
-from partbook.site.outputs import executed_chapters, fingerprint, stored_chapters
+from partbook.site.explorer.page import FOLDER, computing
+from partbook.site.outputs import current_cache, executed_chapters, stored_chapters
 from partbook.site.sphinxext.directives import STORED_NOTE, Computed, Explorer
 from partbook.site.sphinxext.findings import Findings
 from partlib.datasets.download import DatabaseUnavailableError, database_folder
@@ -38,9 +40,11 @@ def _gather_outputs(app: Sphinx, config: Config) -> None:
         print(f"No database: {error}\nBuilding from the stored outputs instead.", file=sys.stderr)
     try:
         if database:
-            cache = Path(app.outdir).with_name(".jupyter_cache") / fingerprint(book)
+            cache = current_cache(book, Path(app.outdir).parent)
             config.nb_execution_cache_path = str(cache)
-            notebooks = executed_chapters(book, cache, database)
+            explorer = computing(cache / FOLDER, Path(app.outdir, FOLDER), database)
+            with explorer if (book / "book/explorer.md").exists() else nullcontext():
+                notebooks = executed_chapters(book, cache, database)
         else:
             config.stored_outputs, config.nb_execution_mode = True, "off"
             config.html_theme_options["announcement"] = STORED_NOTE
@@ -59,3 +63,5 @@ def _read(findings: Findings, app: Sphinx, docname: str, source: list[str]) -> N
     folder, _, name = docname.partition("/")
     if folder == "notebooks" and name in findings.notebooks:
         source[0] = findings.with_targets(name)
+    else:
+        source[0] = findings.with_item_links(source[0])

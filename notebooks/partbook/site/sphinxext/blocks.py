@@ -1,55 +1,82 @@
 """The computed blocks of the report, the front page and the index, as Markdown.
 
-`{computed} NAME [PAPER]` on a page stands for what the function NAME returns.
+`{computed} NAME [ARGUMENT]...` on a page stands for what the function NAME returns.
 """
 
+import json
 import re
 from collections import Counter
 
-from partbook.published.papers import CLAIMS, CONTENTS, PREFIXES
+from partbook.experiments import robustness
+from partbook.published.papers import CLAIMS, CONTENTS, PREFIXES, Claim
 from partbook.site.records import Record
-from partbook.site.sphinxext.findings import Findings
+from partbook.site.sphinxext.findings import Findings, badge
 from partbook.text.tables import markdown_table
 from partbook.text.verdicts import Verdict
 
-_PAPERS = {"paper": "2004, parts", "fusion": "2002, fusion"}
-_SIGNS = {Verdict.REPLICATED: "✓", Verdict.NOT_REPLICATED: "✗", Verdict.TOO_CLOSE: "?"}
+_PAPERS = {"paper": "2004", "fusion": "2002"}
 _NUMBERED = {"equations": "Eq.", "figures": "Fig.", "tables": "Table"}
+_DRAWN_IDEA = (
+    "The idea, on a drawn street: interest points, those that match a known part, the score of "
+    "every window, and a box at each peak."
+)
 
 
-def _verdict_counts(findings: Findings, paper: str | None = None) -> Counter[str]:
-    """How many claims got each verdict, of one paper or of both."""
-    keys = [key for key, claim in CLAIMS.items() if paper in (None, claim.paper)]
-    return Counter(findings.named[key].fields["verdict"] for key in keys if key in findings.named)
+def _claims_of(paper: str, rank: str) -> dict[str, Claim]:
+    """A paper's `main` conclusions, or its `other` claims."""
+    is_main = {"main": True, "other": False}[rank]
+    return {key: c for key, c in CLAIMS.items() if c.paper == paper and bool(c.gist) == is_main}
 
 
 def tally(findings: Findings) -> str:
-    """The count of each verdict for each paper."""
-    rows = []
-    for paper, title in _PAPERS.items():
-        counts = _verdict_counts(findings, paper)
-        rows.append([title, *(str(counts[verdict]) for verdict in Verdict)])
-    return markdown_table(["Paper", *(each.capitalize() for each in Verdict)], rows, (1, 2, 3))
+    """The count of each verdict, among each paper's main conclusions and its other claims."""
+    columns = {}
+    for paper, year in _PAPERS.items():
+        for rank in "main", "other":
+            records = filter(None, map(findings.named.get, _claims_of(paper, rank)))
+            columns[f"{year}, {rank}"] = Counter(each.fields["verdict"] for each in records)
+    rows = [[badge(kind), *(str(each[kind]) for each in columns.values())] for kind in Verdict]
+    return _table("tally", markdown_table(["Verdict", *columns], rows, (1, 2, 3, 4)))
 
 
-def claims(findings: Findings, paper: str) -> str:
-    """One row for each claim of a paper."""
-    rows = []
-    for key, claim in CLAIMS.items():
-        if claim.paper != paper:
-            continue
+def claims(findings: Findings, paper: str, rank: str) -> str:
+    """One row for each of a paper's `main` conclusions, or for each `other` claim."""
+    rows, readings = [], robustness()
+    for key, claim in _claims_of(paper, rank).items():
         stated = f"§{claim.section} {claim.text}"
         if not (record := findings.named.get(key)):
-            rows.append([stated, "", "", "not answered"])
+            rows.append([stated, "not answered", "", ""])
             continue
         fields = record.fields
         measure = f"{claim.measure[0].upper()}{claim.measure[1:]}." if fields["ours"] else ""
         ours = _lines(*fields["ours"].split("; "), _small(measure), _small(fields["note"]))
-        outcome = f"{_SIGNS[Verdict(fields['verdict'])]} **{fields['verdict']}**"
         rule = _small(fields["rule"] and f"Test: {fields['rule']}")
-        rows.append([stated, fields["theirs"], ours, _lines(_link(outcome, record), rule)])
-    table = markdown_table(["Claim", "Theirs", "Ours", "Verdict"], rows)
-    return f"```{{table}}\n:class: claims\n\n{table}\n```"
+        outcome = _lines(_outcome(record, readings), rule)
+        rows.append([stated, outcome, _lines(*fields["theirs"].split("; ")), ours])
+    return _table("claims", markdown_table(["Claim", "Verdict", "Theirs", "Ours"], rows))
+
+
+def conclusions(findings: Findings) -> str:
+    """Both papers' main conclusions, each in a few words, with its verdict."""
+    readings = robustness()
+    rows = [
+        [f"{claim.gist} ({year})", _outcome(findings.named[key], readings)]
+        for paper, year in _PAPERS.items()
+        for key, claim in _claims_of(paper, "main").items()
+        if key in findings.named
+    ]
+    return _table("conclusions", markdown_table(["What the papers conclude", "Verdict"], rows))
+
+
+def _outcome(record: Record, readings: dict[str, str]) -> str:
+    """A claim's verdict as a link, over the number of readings under which it holds."""
+    amount, _, counts = readings.get(record.name, "").partition(" ")
+    holds = amount and f"Holds under {'no' if amount == 'none' else amount} readings {counts}"
+    return _lines(_link(badge(record.fields["verdict"]), record), _small(holds))
+
+
+def _table(name: str, table: str) -> str:
+    return f"```{{table}}\n:class: {name}\n\n{table}\n```"
 
 
 def _small(text: str) -> str:
@@ -60,40 +87,26 @@ def _lines(*lines: str) -> str:
     return "<br>".join(filter(None, lines))
 
 
-def verdicts(findings: Findings) -> str:
-    """For each verdict, how many claims got it, and the main ones among them."""
-    counts, lines = _verdict_counts(findings), []
-    for verdict in Verdict:
-        examples = []
-        for key, claim in CLAIMS.items():
-            record = findings.named.get(key)
-            if claim.gist and record and record.fields["verdict"] == verdict:
-                ours, theirs = record.fields["ours"].partition(" (")[0], record.fields["theirs"]
-                numbers = f" (ours {ours}, theirs {theirs})" if claim.test == "value" else ""
-                examples.append(_link(claim.gist, record) + numbers)
-        line = f"- **{verdict.capitalize()}**, {counts[verdict]} of {len(CLAIMS)} claims"
-        lines.append(line + (f", among them: {'; '.join(examples)}." if examples else "."))
-    return "\n".join(lines)
-
-
 def headlines(findings: Findings) -> str:
     """What the chapters gave to `headline`, a paragraph and a link for each chapter."""
     by_chapter: dict[str, list[str]] = {}
     for name, record in findings.of_kind("headline"):
         link = f"[{record.chapter}](/notebooks/{name}.ipynb)"
         by_chapter.setdefault(link, []).append(record.fields["text"])
-    return "\n\n".join(f"{' '.join(texts)} See {link}." for link, texts in by_chapter.items())
+    paragraphs = (f"{' '.join(texts)} See {link}." for link, texts in by_chapter.items())
+    return findings.with_item_links("\n\n".join(paragraphs))
 
 
 def picture(findings: Findings) -> str:
-    """The first figure that a chapter gave to `front_picture`."""
+    """The first figure given to `front_picture`, or the README's if that one is not stored."""
+    address, text = "/book/static/idea.png", _DRAWN_IDEA
     for name, record in findings.of_kind("picture"):
-        if record.output is not None:
-            output = findings.notebooks[name].cells[record.cell].outputs[record.output]
-            address = f"data:image/png;base64,{''.join(output.data['image/png'].split())}"
+        outputs = findings.notebooks[name].cells[record.cell].outputs
+        if record.figure is not None and (png := outputs[record.figure].data.get("image/png")):
+            address = f"data:image/png;base64,{''.join(png.split())}"
             text = " ".join(record.fields["text"].split())
-            return f"```{{figure}} {address}\n:figclass: front\n:alt: {text!r}\n\n{text}\n```"
-    return ""
+            break
+    return f"```{{figure}} {address}\n:figclass: front\n:alt: {json.dumps(text)}\n\n{text}\n```"
 
 
 def entries(findings: Findings, paper: str) -> dict[str, Record | None]:

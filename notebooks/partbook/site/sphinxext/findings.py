@@ -1,11 +1,21 @@
 """The records of all chapters, and the link targets that lead to them."""
 
+import re
 from copy import deepcopy
 from pathlib import Path
 
 import nbformat
 
 from partbook.site.records import Record, records_in
+from partbook.text.verdicts import Verdict
+
+_CHAPTER_LINK = re.compile(r"\[([^][]+)\]\([\w./]+\.ipynb\)")
+_SIGNS = {
+    Verdict.REPLICATED: "✓",
+    Verdict.NOT_REPLICATED: "✗",
+    Verdict.TOO_CLOSE: "?",
+    Verdict.UNTESTABLE: "∅",
+}
 
 
 class Findings:
@@ -25,28 +35,74 @@ class Findings:
         """The records of one kind, each with its notebook's name."""
         return [(name, r) for name, found in self.records.items() for r in found if r.kind == kind]
 
+    def with_item_links(self, text: str) -> str:
+        """Markdown in which a link such as `[Fig. 11](07_results.ipynb)` leads to that item."""
+
+        def retarget(link: re.Match[str]) -> str:
+            record = self.named.get(" ".join(link[1].split()))
+            return f"[{link[1]}](#{record.label})" if record else link[0]
+
+        return _CHAPTER_LINK.sub(retarget, text)
+
     def with_targets(self, name: str) -> str:
-        """A notebook's text with a MyST target before each record, and captions as alt text.
+        """A notebook's text with a MyST target at each record, and captions as alt text.
 
         The stored notebooks cannot hold targets, because JupyterLab would show them raw.
         """
         notebook = deepcopy(self.notebooks[name])
         # It has its outputs. With alt text added, the cache would take it for another notebook.
         notebook.metadata["mystnb"] = {"execution_mode": "off"}
-        # From the end, so that an insertion moves nothing that is still to come.
-        for cell_number, cell in reversed([*enumerate(notebook.cells)]):
-            records = [each for each in self.records[name] if each.cell == cell_number]
+        for number, cell in enumerate(notebook.cells):
+            records = [each for each in self.records[name] if each.cell == number]
             linked = [each for each in records if self.named.get(each.name) is each]
             if cell.cell_type == "markdown":
                 blocks = cell.source.split("\n\n")
                 for each in linked:
-                    blocks[each.paragraph] = f"({each.label})=\n\n{blocks[each.paragraph]}"
-                cell.source = "\n\n".join(blocks)
+                    blocks[each.place] = f"{_target(each)}\n\n{blocks[each.place]}"
+                cell.source = self.with_item_links("\n\n".join(blocks))
                 continue
-            captions = [each.fields.get("text", "") for each in records if each.output is not None]
+            captions = [each.fields.get("text", "") for each in records if each.figure is not None]
             if alt := " ".join(captions).strip():
                 cell.metadata.setdefault("mystnb", {}).setdefault("image", {"alt": alt})
-            if linked:
-                targets = "\n\n".join(f"({each.label})=" for each in linked)
-                notebook.cells.insert(cell_number, nbformat.v4.new_markdown_cell(targets))
+            for data in (output.get("data", {}) for output in cell.get("outputs", [])):
+                if "text/markdown" in data:
+                    data["text/markdown"] = self.with_item_links(data["text/markdown"])
+            for each in reversed(linked):  # so that an insertion moves nothing still to come
+                _mark_output(cell.outputs, each)
         return nbformat.writes(notebook)
+
+
+def badge(verdict: str) -> str:
+    """A verdict with its sign, in the frame that `book.css` gives it."""
+    kind = Verdict(verdict)
+    return f'<span class="verdict {kind.name.lower()}">{_SIGNS[kind]} {kind}</span>'
+
+
+def _target(record: Record) -> str:
+    """A numbered item is also put in Sphinx's index, whose entries lead the search results."""
+    if record.kind == "claim":
+        return f"({record.label})="
+    name = record.name
+    spellings = {name, name.replace(".", "") if record.kind != "section" else name}
+    spellings.add(
+        name.replace("Fig.", "Figure").replace("Eq.", "Equation").replace("§", "Section ")
+    )
+    entries = ", ".join(f"!{each}" for each in sorted(spellings))
+    return f"```{{index}} {entries}\n:name: {record.label}\n```"
+
+
+def _mark_output(outputs: list[nbformat.NotebookNode], record: Record) -> None:
+    """Put a record's target on its own output, or above its figure."""
+
+    def marked(text: str) -> str:
+        return f"{_target(record)}\n\n:::{{container}} record\n{text}\n:::"
+
+    if record.figure is not None:
+        anchor = {"text/markdown": marked("<div></div>")}
+        outputs.insert(record.figure, nbformat.v4.new_output("display_data", anchor))
+        return
+    data = outputs[record.place].data
+    text = data["text/markdown"]
+    if verdict := record.fields.get("verdict"):
+        text = text.replace(f"**Verdict: {verdict}**", f"**Verdict:** {badge(verdict)}")
+    data["text/markdown"] = marked(text)
