@@ -64,6 +64,7 @@ def original_toy(tmp_path_factory):
         "_toc.yml": "format: jb-book\nroot: book/index\nchapters:\n- glob: notebooks/0*\n",
         "book/references.bib": "",
         "book/static/book.css": "",
+        "book/static/book.js": "",
         "book/index.md": "# A toy book\n\n```{computed} headlines\n```\n",
         "notebooks/01_toy.py": CHAPTER,
     }

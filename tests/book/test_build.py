@@ -40,6 +40,7 @@ def test_builds_a_readers_edit_with_every_figure_and_changes_no_source(
 ):
     edit("notebooks/01_toy.py", "7 * 111}", "6 * 111}")
     (toy / "notebooks/02_new.py").write_text("# %% [markdown]\n# # New\n\n# %%\nprint(5 * 1111)\n")
+    (toy / "notebooks/01_toy-Copy1.py").write_text("# %%\n1 / 0\n")
     before = sources(toy)
     result = run_python(command, MPLBACKEND="agg")
     assert result.returncode == 0, result.stderr
@@ -47,6 +48,7 @@ def test_builds_a_readers_edit_with_every_figure_and_changes_no_source(
     assert "<strong>666</strong>" in page(toy, FRONT)
     assert "5555" in page(toy, "notebooks/02_new.html")
     assert figures(toy) == 2
+    assert "Copy1" not in page(toy, FRONT)
     assert "stored outputs" not in page(toy, FRONT)
     assert sources(toy) == before
 

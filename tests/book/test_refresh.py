@@ -14,7 +14,8 @@ SCRIPT = "notebooks/01_toy.py"
 
 def test_photographs_are_dropped_and_plots_kept(toy):
     photo, plot = (cell.outputs[0].data for cell in read_stored(toy / SCRIPT).cells[2:4])
-    assert list(photo) == ["text/plain"]
+    assert set(photo) == {"text/plain", "text/markdown"}
+    assert "run this cell" in photo["text/markdown"]
     assert "image/png" in plot
 
 

@@ -1,7 +1,9 @@
 import shutil
+from pathlib import Path
 
 import matplotlib
 import pytest
+from playwright.sync_api import sync_playwright
 
 import partbook.text.display
 from partbook.site.build import build_book
@@ -30,3 +32,13 @@ def build_pages(pytestconfig):
         return build_book(folder, stored).parent
 
     return build
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        installed = filter(None, map(shutil.which, ("chromium", "google-chrome")))
+        program = next(installed, playwright.chromium.executable_path)
+        if not Path(program).exists():
+            pytest.skip("no Chromium: install one, or run `playwright install chromium`")
+        yield playwright.chromium.launch(executable_path=program)

@@ -2,13 +2,13 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
-from partbook.experiments.bootstrap import exact
+from partbook.experiments.statistics import exact
 from partbook.figures.photos import plot_activations
 from partbook.text.display import caption, show_source
 from partbook.text.tables import table
-from partlib.classifiers.parts.features import window_features
 from partlib.evaluation.curves import Curve
-from partlib.search.grid import Grid
+from partlib.parts import window_features
+from partlib.search import Grid
 
 
 def test_a_caption_follows_its_figure(shown):

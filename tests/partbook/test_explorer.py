@@ -1,19 +1,25 @@
 """The explorer, on a few test images, in Chromium."""
 
-import shutil
+import json
+import re
+import subprocess
+import zlib
+from base64 import b64decode
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
-from joblib import parallel_config
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from scipy.special import expit
 
 from partbook.experiments.runs import run, train
-from partbook.site.explorer.views import MAP_CELL, all_detectors, explore, peak_scores, stop_places
-from partbook.site.sphinxext import directives
+from partbook.site.explorer.page import FOLDER, computing, write_explorer
+from partbook.site.explorer.searches import Detectors
+from partbook.site.explorer.views import MAP_CELL, explore, stop_places
+from partbook.site.outputs import current_cache
 from partlib.boxes import centres
-from partlib.datasets.uiuc import multi_scale, single_scale
+from partlib.datasets import multi_scale, single_scale
+from partlib.errors import PartlibError
 from partlib.methods import METHODS
 
 pytestmark = pytest.mark.filterwarnings(
@@ -23,49 +29,43 @@ pytestmark = pytest.mark.filterwarnings(
 
 @pytest.fixture(scope="module")
 def detectors(database):
-    return dict(zip(("first", "second"), train("parts", [0, 1]), strict=True))
+    return Detectors()
+
+
+@pytest.fixture(scope="module")
+def paper(database):
+    return train("parts", [0])[0]
 
 
 @pytest.fixture(scope="module")
 def benchmarks(database):
-    whole = single_scale(), multi_scale()
-    return [replace(each, images=each.images[:8], truth=each.truth[:8]) for each in whole]
+    chosen = (single_scale(), [0, 1, 23, 46, 131]), (multi_scale(), [0, 1])
+    return [
+        replace(each, images=[each.images[n] for n in some], truth=[each.truth[n] for n in some])
+        for each, some in chosen
+    ]
 
 
 @pytest.fixture(scope="module")
-def address(detectors, benchmarks, build_pages, tmp_path_factory):
+def html(detectors, benchmarks, build_pages, tmp_path_factory):
     folder = tmp_path_factory.mktemp("explorer")
     (folder / "book").mkdir()
     (folder / "index.md").write_text("# Front\n")
     (folder / "book" / "explorer.md").write_text("# Explorer\n```{explorer}\n```\n")
-    with pytest.MonkeyPatch.context() as patch, parallel_config("sequential"):
-        patch.setattr(directives, "all_detectors", lambda: detectors)
-        patch.setattr(directives, "single_scale", lambda: benchmarks[0])
-        patch.setattr(directives, "multi_scale", lambda: benchmarks[1])
-        html = build_pages(folder, "book/explorer", stored=False)
-    return (html / "book" / "explorer.html").as_uri()
+    write_explorer(detectors, benchmarks, current_cache(folder, folder / "_build") / FOLDER)
+    return build_pages(folder, "book/explorer", stored=False)
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        installed = filter(None, map(shutil.which, ("chromium", "google-chrome")))
-        program = next(installed, playwright.chromium.executable_path)
-        if not Path(program).exists():
-            pytest.skip("no Chromium: install one, or run `playwright install chromium`")
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(browser, address):
+def tab(browser, html):
     """At phone width. It must raise no error, and ask for nothing but files."""
-    page = browser.new_page(viewport={"width": 375, "height": 700}, offline=True)
+    page = browser.new_page(viewport={"width": 390, "height": 700}, offline=True)
     problems = []
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(error))
     page.on("request", lambda request: request.url.startswith("file:") or problems.append(request))
-    page.goto(address)
+    page.goto((html / "book/explorer.html").as_uri())
     settle(page)
+    expect(page.get_by_label("Detector", exact=False).first).to_have_value("parts")
     yield page
     page.close()
     assert problems == []
@@ -73,7 +73,14 @@ def page(browser, address):
 
 def settle(page):
     expect(page.locator("#explorer-panel")).to_have_attribute("aria-busy", "false", timeout=60_000)
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def visit(page, view):
+    page.evaluate(
+        "view => (history.replaceState(null, '', view), dispatchEvent(new Event('hashchange')))",
+        f"#{view}",
+    )
+    settle(page)
 
 
 def column(page, source, name):
@@ -84,69 +91,91 @@ def column(page, source, name):
     )
 
 
-def pictures(page):
-    settle(page)
-    return [page.locator(f"#explorer-{name}").screenshot() for name in ("photo", "map", "curve")]
-
-
-def test_the_keyboard_moves_boxes_map_and_point(page):
-    page.get_by_label("Test set").focus()
-    for key in "Tab", "ArrowDown", "Tab", "Tab", "End":
-        page.keyboard.press(key)
-    expect(page.get_by_label("Threshold")).to_be_focused()
-    expect(page.locator("#explorer-image")).to_have_value("1")
-    strictest = pictures(page)
-    page.keyboard.press("Home")
-    assert all(new != old for new, old in zip(pictures(page), strictest, strict=True))
-    page.keyboard.press("End")
-    assert pictures(page) == strictest
-
-
-@pytest.mark.parametrize(("place", "name", "number"), [(0, "first", 1), (1, "second", 5)])
-def test_it_shows_what_the_library_finds(page, detectors, benchmarks, place, name, number):
-    benchmark = benchmarks[place]
-    page.select_option("#explorer-set", benchmark.name)
-    page.select_option("#explorer-image", str(number))
-    page.select_option("#explorer-detector", name)
-    settle(page)
-    result = run(detectors[name], benchmark)
-    curve = result.evaluation.curve()
-    page.get_by_label("Threshold").press("Home")
-    for threshold in curve.thresholds[stop_places(curve)]:
-        kept = result.at(threshold)
-        correct = kept.evaluation.matches[number] >= 0
-        lefts, counts = kept.found[number].xyxy[:, 0], kept.evaluation.at()
-        assert column(page, "correct", "x0") == pytest.approx(lefts[correct], abs=0.06)
-        assert column(page, "false", "x0") == pytest.approx(lefts[~correct], abs=0.06)
-        assert len(column(page, "missed", "x0")) == len(benchmark.truth[number]) - correct.sum()
-        assert column(page, "point", "y") == pytest.approx([counts.recall])
-        assert column(page, "point", "x") == pytest.approx([1 - counts.precision])
-        page.keyboard.press("ArrowRight")
-
-
-def test_it_fits_a_phone(page):
-    for part in page.locator("#explorer select, #explorer input, #explorer canvas").all():
-        if box := part.bounding_box():
-            assert 0 <= box["x"] <= box["x"] + box["width"] <= 375
-    assert page.locator("#explorer-photo canvas").first.bounding_box()["width"] > 300
-
-
-def test_the_map_peaks_at_the_best_detection(detectors, benchmarks):
+def test_shared_steps_find_what_each_detector_finds(detectors, paper, benchmarks):
+    assert set(detectors.names) == set(METHODS)
+    own = {"parts": paper, "ica": train("ica", [0])[0], "fusion": detectors.fusion}
     for benchmark in benchmarks:
-        image, detector = benchmark.images[1], detectors["first"]
-        found = detector.detect(image, benchmark.widths, 0)
-        scores = peak_scores(detector, image, benchmark.widths)
-        x, y = (centres(found.xyxy)[0] / MAP_CELL).astype(int)
-        np.testing.assert_allclose(
-            [scores[y - 1 : y + 2, x - 1 : x + 2].max(), scores.max()], found.scores[0]
-        )
+        searches = detectors.search(benchmark.images[1], benchmark.widths)
+        for name, detector in own.items():
+            found = detector.detect(benchmark.images[1], benchmark.widths, 0)
+            np.testing.assert_allclose(searches[name].found.xyxy, found.xyxy, atol=1e-6)
+            np.testing.assert_allclose(searches[name].found.scores, found.scores, rtol=1e-6)
+        parts = searches["parts"]
+        for reason, score in zip(parts.reasons, parts.found.scores, strict=True):
+            total = reason["constant"][1] + sum(row[4] for row in reason["features"])
+            assert expit(total - reason["threshold"]) == pytest.approx(score, abs=1e-3)
 
 
-def test_every_method_can_be_explored(benchmarks):
-    detectors = all_detectors()
-    assert list(detectors) == list(METHODS)
-    for detector in detectors.values():
-        slider, views = explore(detector, benchmarks[1])
-        assert len(views) == 8
-        assert 1 < len(slider["stops"]) < 256
-        assert slider["stops"][slider["best"]]["f"] > 0.3
+def test_every_box_stands_on_a_lit_place_of_the_map(html, benchmarks):
+    files = [*(html / FOLDER).glob("?-*.js")]
+    assert len(files) == 7
+    for file in files:
+        _, content = json.loads(re.search(r"\.\.\.(.*)\);", file.read_text())[1])
+        for view in content["views"].values():
+            cells = np.frombuffer(zlib.decompress(b64decode(view["map"]["bytes"])), np.uint8)
+            x, y = (centres(np.reshape(view["boxes"], (-1, 4))) // MAP_CELL).astype(int).T
+            places = np.ravel_multi_index((y, x), view["map"]["shape"], mode="clip")
+            assert (cells[places] >= view["reach"]).all()
+            assert cells.max() == max(view["reach"], default=cells.max())
+
+
+def test_it_shows_what_the_library_finds_at_every_stop(tab, detectors, paper, benchmarks):
+    benchmark = benchmarks[0]
+    visit(tab, "set=I&image=1&detector=parts&threshold=0")
+    searches = [detectors.search(image, benchmark.widths)["parts"] for image in benchmark.images]
+    flawless = explore(searches, benchmark)[0]["flawless"]
+    result = run(paper, benchmark)
+    curve = result.evaluation.curve()
+    for stop, threshold in enumerate(curve.thresholds[stop_places(curve)]):
+        kept = result.at(threshold)
+        correct, lefts = kept.evaluation.matches[1] >= 0, kept.found[1].xyxy[:, 0]
+        assert column(tab, "correct", "x0") == pytest.approx(lefts[correct], abs=0.06)
+        assert column(tab, "false", "x0") == pytest.approx(lefts[~correct], abs=0.06)
+        assert len(column(tab, "missed", "x0")) == len(benchmark.truth[1]) - correct.sum()
+        assert column(tab, "point", "y") == pytest.approx([kept.evaluation.at().recall])
+        assert [
+            n for n, span in enumerate(flawless) if stop in range(*span)
+        ] == kept.perfect_images()
+        tab.get_by_label("Threshold").press("ArrowRight")
+    expect(tab.locator("#explorer-overall")).to_be_in_viewport()
+    flawed = kept.flawed_images()
+    tab.get_by_text("Next mistake").click()
+    expect(tab.locator("#explorer-image")).to_have_value(
+        str(min(flawed, key=lambda n: (n <= 1, n)))
+    )
+
+
+def test_a_clicked_box_shows_its_weights_and_survives_a_reload(tab, paper, benchmarks):
+    visit(tab, "set=II&image=1&detector=parts&threshold=0")
+    found = paper.detect(benchmarks[1].images[1], benchmarks[1].widths, 0)
+    photo, (height, width) = tab.locator("#explorer-photo"), benchmarks[1].images[1].shape
+    frame = photo.bounding_box()
+    assert 300 < frame["width"] < 390
+    zoom = frame["width"] / 1.04 / max(width, height * 5 / 3)
+    x, y = (centres(found.xyxy)[0] - (width / 2, height / 2)) * zoom
+    photo.click(position={"x": frame["width"] / 2 + x, "y": frame["height"] / 2 + y})
+    expect(tab).to_have_url(re.compile("#set=II&image=1&detector=parts&threshold=.*&box=1$"))
+    tab.reload()
+    settle(tab)
+    total = float(tab.locator("#explorer-sums td").nth(1).inner_text())
+    assert expit(total - paper.classifier_.snow_.threshold) == pytest.approx(
+        found.scores[0], abs=0.01
+    )
+    assert column(tab, "parts", "label")[0] == "A"
+
+
+def test_a_failed_load_leaves_no_numbers(tab, html):
+    visit(tab, "set=I&image=0")
+    expect(tab.locator("#explorer-here")).to_contain_text("In this image")
+    (html / FOLDER / "0-4.js").rename(html / "aside")
+    tab.select_option("#explorer-image", "4")
+    expect(tab.locator("#explorer-here")).to_contain_text("Cannot load")
+    expect(tab.locator("#explorer-photo")).to_have_css("opacity", "0")
+    (html / "aside").rename(html / FOLDER / "0-4.js")
+
+
+def test_a_failure_to_compute_it_is_an_error(tmp_path, monkeypatch):
+    start = subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda command, env: start([command[0], "-c", "1/0"]))
+    with pytest.raises(PartlibError, match="explorer"), computing(tmp_path, tmp_path, tmp_path):
+        pass

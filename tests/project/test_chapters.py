@@ -3,6 +3,7 @@
 import json
 import re
 from fnmatch import fnmatch
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -73,7 +74,8 @@ def test_no_output_is_sanitized(pytestconfig):
 
 
 def test_every_notebook_has_a_script():
-    notebooks = sorted((ROOT / "notebooks").glob("*.ipynb"))
+    notebooks = sorted((ROOT / "notebooks").glob("[0-9][0-9]_*.ipynb"))
+    notebooks = [path for path in notebooks if "-Copy" not in path.stem]
     assert notebooks
     assert [path.with_suffix(".py") for path in notebooks] == SCRIPTS
 
@@ -85,6 +87,12 @@ def test_every_chapter_and_page_is_in_the_table_of_contents():
     pages = [*SCRIPTS, *(ROOT / "book").rglob("*.md")]
     names = [page.relative_to(ROOT).with_suffix("").as_posix() for page in pages]
     assert [name for name in names if not any(fnmatch(name, each) for each in listed)] == []
+
+
+def test_each_chapter_ends_with_a_link_to_the_next():
+    for script, following in pairwise(SCRIPTS):
+        last_line = read_stored(script).cells[-1].source.split("\n\n")[-1]
+        assert re.fullmatch(rf"(?s)Next: \[.+\]\({following.stem}\.ipynb\)\.", last_line), script
 
 
 def test_slowest_chapters_exist():

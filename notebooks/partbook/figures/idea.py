@@ -18,7 +18,7 @@ from partlib.arrays import Gray
 from partlib.boxes import centres
 
 HEIGHT, LENGTH = 140, 250
-_BODY = 5, 31, 5, 20, 22, 17, 33, 6, 63, 6, 76, 17, 94, 21, 95, 31
+_BODY = 9, 31, 9, 20, 22, 17, 33, 7, 63, 7, 76, 17, 90, 21, 90, 31
 _WINDOWS = (27, 17, 35, 9, 46, 9, 46, 17), (50, 17, 50, 9, 61, 9, 70, 17)
 
 
@@ -31,7 +31,7 @@ def street(cars: list[tuple[int, int]], rng: np.random.Generator) -> Gray:
         pen.rectangle((left, top, left + width, 80), wall)
         for x in range(left + 8, left + width - 12, 19):
             for y in range(top + 8, 62, 22):
-                pen.rectangle((x, y, x + 8, y + 11), wall - 45)
+                pen.rectangle((x, y, x + 8, y + 11), wall - 12)
         left += width + 22
         pen.rectangle((left - 13, 55, left - 10, 80), 70)
         pen.ellipse((left - 25, 30, left + 2, 60), 105)
@@ -40,7 +40,7 @@ def street(cars: list[tuple[int, int]], rng: np.random.Generator) -> Gray:
         pen.polygon(_moved(_BODY, x, y), int(rng.choice([75, 245])))
         for window in _WINDOWS:
             pen.polygon(_moved(window, x, y), 170)
-        for axle in 24, 76:
+        for axle in 27, 73:
             pen.circle((x + axle, y + 30), 8, 15)
             pen.circle((x + axle, y + 30), 3, 215)
     return np.asarray(image.filter(ImageFilter.GaussianBlur(0.6)))
@@ -59,7 +59,12 @@ def drawn_detector(rng: np.random.Generator) -> Detector:
         for left, top in rng.integers(0, (LENGTH - 100, HEIGHT - 40), (3, 2)):
             if abs(left - x) > 25 or abs(top - y) > 15:
                 others.append(scene[top : top + 40, left : left + 100])
-    return Detector(method="parts", threshold=0, random_state=0).fit(cars, others)
+    # Drawings have no noise, and sharper corners than photographs.
+    points = {"integration_sigma": 2.5, "box": False, "spacing": 5, "relative_strength": False}
+    parts = PartClassifier(relocate=False, patches_per_image=7, order="shuffled").set_params(
+        **points
+    )
+    return Detector(method=parts, threshold=0, random_state=0).fit(cars, others)
 
 
 def plot_idea(detector: Detector, scene: Gray, boxes: int) -> None:
@@ -83,7 +88,7 @@ def plot_idea(detector: Detector, scene: Gray, boxes: int) -> None:
     grid = classifier.grid(prepared)
     scores = classifier.confidence(classifier.activation_map(prepared, grid))
     x, y = centres(grid.boxes()).T.reshape(2, *grid.shape)
-    axes[2].pcolormesh(x, y, scores, cmap="magma", alpha=0.85)
+    axes[2].pcolormesh(x, y, scores, cmap="magma", alpha=0.7)
     axes[2].set(xlim=(0, LENGTH), ylim=(HEIGHT, 0))
     draw_boxes(axes[3], detector.detect(scene, (100, 100)).xyxy[:boxes])
 

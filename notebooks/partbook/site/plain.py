@@ -6,22 +6,17 @@ from pathlib import Path
 from pybtex.database import parse_file
 from pybtex.style.formatting.plain import Style
 
-from partbook.site.outputs import stored_chapters
-from partbook.site.sphinxext import blocks
-from partbook.site.sphinxext.findings import Findings
-
 _DIRECTIVE = re.compile(r"^```\{([\w-]+)\} *([^\n]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 _OPTION = re.compile(r"^:[\w-]+:.*\n", re.MULTILINE)
 
 
 def plain_page(page: Path, book: Path) -> str:
     """The page with its references listed, and its computed blocks made from stored outputs."""
-    findings = Findings(stored_chapters(book))
 
     def expand(directive: re.Match[str]) -> str:
         name, arguments, body = directive[1], directive[2].split(), directive[3]
         if name == "computed":
-            return _DIRECTIVE.sub(expand, getattr(blocks, arguments[0])(findings, *arguments[1:]))
+            return _DIRECTIVE.sub(expand, _computed(book, *arguments))
         if name == "bibliography":
             return _references(book / "book/references.bib", body)
         if name == "glossary":
@@ -35,10 +30,21 @@ def plain_page(page: Path, book: Path) -> str:
     text = _DIRECTIVE.sub(expand, page.read_text(encoding="utf-8"))
     # The server's root is the folder of the notebooks.
     up = "../" * len(page.relative_to(book).parent.parts)
-    text = re.sub(r"\]\((?:\.\./|/)+notebooks/", f"]({up}", text)
+    return re.sub(r"\]\((?:\.\./|/)+notebooks/", f"]({up}", text)
+
+
+def _computed(book: Path, block: str, *arguments: str) -> str:
+    """A block whose links lead to whole chapters, since the stored ones hold no targets."""
+    # These take seconds to import, and most pages do without them.
+    from partbook.site.outputs import stored_chapters
+    from partbook.site.sphinxext import blocks
+    from partbook.site.sphinxext.findings import Findings
+
+    findings = Findings(stored_chapters(book))
+    text = getattr(blocks, block)(findings, *arguments)
     for chapter, records in findings.records.items():
         for record in records:
-            text = text.replace(f"](#{record.label})", f"]({up}{chapter}.ipynb)")
+            text = text.replace(f"](#{record.label})", f"](/notebooks/{chapter}.ipynb)")
     return text
 
 

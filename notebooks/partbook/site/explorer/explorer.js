@@ -218,7 +218,8 @@ const explorer = (() => {
       yes,
       no,
     ]);
-    rows.sort((a, b) => b[1] - a[1]).push(["Always on", constant[1], constant[0]]);
+    rows.sort((a, b) => b[1] - a[1]);
+    if (constant.some(Boolean)) rows.push(["Always on", constant[1], constant[0]]);
     const [yes, no] = [1, 2].map((column) => rows.reduce((sum, row) => sum + row[column], 0));
     for (const [name, lines] of [["features", rows], ["sums", [["Sum", yes, no]]]]) {
       element(name).replaceChildren();

@@ -1,4 +1,4 @@
-"""What each detector makes of an image: the windows that it scores, its boxes, and their reasons."""
+"""What each detector makes of an image: the windows that it scores, its boxes and their reasons."""
 
 from collections import Counter
 from collections.abc import Sequence
