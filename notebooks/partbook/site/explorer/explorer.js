@@ -135,17 +135,18 @@ const explorer = (() => {
     const y = along(model("photo-y"), 1 - (clientY - top) / height);
     const distance = (each) => Math.hypot(each.x - x, each.y - y);
     const under = drawn.filter(({ x0, y0, x1, y1 }) => x0 <= x && x <= x1 && y0 <= y && y <= y1);
-    chosen = under.sort((a, b) => distance(a) - distance(b))[0]?.name ?? "";
+    chosen = chosen ? "" : (under.sort((a, b) => distance(a) - distance(b))[0]?.name ?? "");
     draw();
   }
 
-  function drawPicture(name, pixels) {
+  function drawPicture(name, pixels, closeUp) {
     const [height, width] = shown.photo.shape;
+    const { x0, y0, x1, y1 } = closeUp ?? { x0: 0, y0: 0, x1: width, y1: height };
     // The frames are 5 by 3, with a margin for boxes that overhang the image.
-    const across = 1.04 * Math.max(width, (height * 5) / 3);
+    const across = 1.04 * Math.max(x1 - x0, ((y1 - y0) * 5) / 3);
     const down = (across * 3) / 5;
-    model(`${name}-x`).setv({ start: (width - across) / 2, end: (width + across) / 2 });
-    model(`${name}-y`).setv({ start: (height + down) / 2, end: (height - down) / 2 });
+    model(`${name}-x`).setv({ start: (x0 + x1 - across) / 2, end: (x0 + x1 + across) / 2 });
+    model(`${name}-y`).setv({ start: (y0 + y1 + down) / 2, end: (y0 + y1 - down) / 2 });
     model(name).data = { image: [pixels], width: [width], height: [height] };
   }
 
@@ -189,7 +190,7 @@ const explorer = (() => {
     say("lit", lit && `Lit but missed, because a stronger neighbour suppresses its windows: ${lit}.`);
     fill("centres", drawn);
     model("colours").setv({ low: stop + 0.5, high: stops.length });
-    drawPicture("photo", shown.photo);
+    drawPicture("photo", shown.photo, drawn.find((each) => each.name === chosen && each.reason));
     drawPicture("map", view.map);
     const options = drawn.map(({ label, name }) => new Option(label, name, false, name === chosen));
     box.replaceChildren(new Option("none", ""), ...options);
@@ -229,7 +230,7 @@ const explorer = (() => {
       }
     }
     say("reason", `“Car” wins, so the score is the logistic function of ${yes.toFixed(2)} − ${theta}, ` +
-      `which is ${score}.` + (unweighted ? ` Features left out, for having no weight: ${unweighted}.` : ""));
+      `which is ${score > 0.9999998 ? "all but 1" : score}.` + (unweighted ? ` Features left out, for having no weight: ${unweighted}.` : ""));
   }
 
   return { start, receive };
