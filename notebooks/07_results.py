@@ -161,8 +161,8 @@ jobs = {
     ),
     "the same, six scales": (lambda: plain.detect(scene, (83, 217)), "detection_seconds_ii"),
 }
-rows = {n: {"ours": seconds(job), "the paper's": PAPER[key]} for n, (job, key) in jobs.items()}
-table(rows, formats=".3g", index="Processor time in seconds")
+times = {n: {"ours": seconds(job), "the paper's": PAPER[key]} for n, (job, key) in jobs.items()}
+table(times, formats=".3g", index="Processor time in seconds")
 
 # %% tags=["hide-input"]
 claim(

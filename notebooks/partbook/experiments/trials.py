@@ -102,7 +102,8 @@ def try_variants(
 ) -> list[dict[str, list[Trial]]]:
     """Train each variant with each seed, and try it on the crops and then on each test set.
 
-    The variants must find and compare patches as the surveys' classifier does.
+    The crops are matched before training drops the unseen parts, which can matter only for the
+    crops that it left out. The variants must find and compare patches as the surveys' classifier does.
     """
     seeds, counts = list(seeds), (crops.positives, len(crops.points) - crops.positives)
     classifiers = [replace(each, random_state=seed) for each in variants.values() for seed in seeds]
