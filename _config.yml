@@ -47,6 +47,8 @@ sphinx:
     # A record's type is unknown to MyST-NB, which still warns of an output that it cannot show.
     suppress_warnings: [mystnb.unknown_mime_type]
     nitpicky: true
+    # Docstrings give types in words, such as "(n, 4) array", which name no class.
+    nitpick_ignore_regex: [["py:class", ".*"]]
     default_role: code
     # Figures and tables carry the papers' numbers, not Sphinx's.
     numfig: false

@@ -19,7 +19,7 @@ class BookContents(AsyncLargeFileManager):
         pages = {page.relative_to(book).as_posix(): page for page in book.glob("book/**/*.md")}
         return pages.get(path.strip("/"))
 
-    async def get(  # type: ignore[override]
+    async def get(
         self, path: str, content: bool = True, *arguments: Any, **options: Any
     ) -> dict[str, Any]:
         if page := self._page(path):
@@ -39,7 +39,8 @@ class BookContents(AsyncLargeFileManager):
         from ipykernel.ipkernel import IPythonKernel
 
         if metadata.get("kernelspec", {}).get("name") == "python3":
-            kernel = self.parent.kernel_spec_manager.get_kernel_spec("python3")
+            server: Any = self.parent
+            kernel = server.kernel_spec_manager.get_kernel_spec("python3")
             metadata.kernelspec.display_name = kernel.display_name
             metadata.language_info = IPythonKernel.language_info
 
