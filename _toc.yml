@@ -4,8 +4,6 @@ parts:
   - caption: The 2004 paper
     chapters:
       - glob: notebooks/0*
-  - caption: Beyond that paper
-    chapters:
       - glob: notebooks/1*
   - caption: The 2002 fusion paper
     chapters:
@@ -13,11 +11,15 @@ parts:
   - caption: Past both papers
     chapters:
       - glob: notebooks/3*
+  - caption: What came after
+    chapters:
+      - glob: notebooks/4*
   - caption: Findings
     chapters:
       - file: book/report
       - file: book/explorer
       - file: book/paper-index
+      - file: book/glossary
       - file: book/bibliography
   - caption: Manual
     chapters:
@@ -26,7 +28,9 @@ parts:
       - file: book/manual/train
       - file: book/manual/evaluate
       - file: book/manual/formats
+      - file: book/manual/images
       - file: book/manual/many-images
+      - file: book/manual/own-classifier
       - file: book/manual/performance
       - file: book/manual/api
       - file: book/contributing
