@@ -100,12 +100,11 @@ def headlines(findings: Findings) -> str:
 def picture(findings: Findings) -> str:
     """The first figure given to `front_picture`, or the README's if that one is not stored."""
     address, text = "/book/static/idea.png", _DRAWN_IDEA
-    for name, record in findings.of_kind("picture"):
+    for name, record in findings.of_kind("picture")[:1]:
         outputs = findings.notebooks[name].cells[record.cell].outputs
         if record.figure is not None and (png := outputs[record.figure].data.get("image/png")):
             address = f"data:image/png;base64,{''.join(png.split())}"
             text = " ".join(record.fields["text"].split())
-            break
     return f"```{{figure}} {address}\n:figclass: front\n:alt: {json.dumps(text)}\n\n{text}\n```"
 
 
