@@ -159,7 +159,8 @@ table(
 # a circle and 1 for an endless strip. Multiplying out $1 - r^2$ gives
 # $4 \lambda_1 \lambda_2 / (\lambda_1 + \lambda_2)^2$, the roundness.
 #
-# The better-known corner measure of Harris and Stephens (1988) is made from the same matrix. It is
+# The better-known corner measure of [Harris and Stephens (1988)](../book/bibliography.md) is made
+# from the same matrix. It is
 # $\det M - k \, (\operatorname{tr} M)^2$, with $k$ usually near 0.05. That equals
 # $(\operatorname{tr} M)^2 \, (\text{roundness} / 4 - k)$, so it is positive exactly where roundness
 # exceeds $4k$. Harris folds both demands into one number, and Förstner keeps them apart.

@@ -202,4 +202,4 @@ say(f"""One row is out of line. Windows on the *cars* of set II, with {cars.part
 #
 # </details>
 #
-# Next: [a global detector](20_ica_and_boosting.ipynb), from the 2002 paper.
+# Next: [the 2002 paper's global detector](20_ica_and_boosting.ipynb).

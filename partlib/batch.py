@@ -16,12 +16,12 @@ import numpy as np
 
 from partlib.boxes import Detections
 from partlib.detector import Detector, Search
-from partlib.drawing import drawing_paths, is_drawing, save_drawing
+from partlib.drawing import drawing_paths, save_drawing
 from partlib.errors import PartlibError
 from partlib.images import to_gray
 from partlib.io.files import StrPath
 from partlib.io.folders import images_under
-from partlib.io.pictures import read_picture
+from partlib.io.pictures import is_drawing, read_picture
 
 # Threads start at once but take turns at the Python around each image's compiled loops.
 # From about this many images, that costs more than starting processes does.

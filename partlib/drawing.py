@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,12 +14,11 @@ from partlib.boxes import Detections, as_boxes
 from partlib.errors import PartlibError
 from partlib.io.files import refuse_overwriting, replacing
 from partlib.io.folders import absolute
-from partlib.io.pictures import ImageLike, read_comment, read_picture
+from partlib.io.pictures import DRAWN, ImageLike, is_drawing, read_picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SIGNATURE = "Detections drawn by partlib"
 _YELLOW = "#ffd600"
 _STYLE: dict[str, Any] = {"color": _YELLOW, "linewidth": 1.8, "clip_on": False, "in_layout": False}
 _JPEG = (".jpg", ".jpeg")
@@ -110,21 +108,14 @@ def save_drawing(picture: Image.Image, found: Detections, path: Path) -> None:
         pen.rectangle((left, top, left + width, top + height), fill=_YELLOW)
         pen.text((left + line, top), caption, fill="black", font=font)
     notes = PngImagePlugin.PngInfo()
-    notes.add_text("comment", _SIGNATURE)
+    notes.add_text("comment", DRAWN)
     options: dict[str, Any] = {"format": "PNG", "compress_level": 1, "pnginfo": notes}
     if path.suffix.lower() in _JPEG:
-        options = {"format": "JPEG", "quality": 92, "subsampling": 0, "comment": _SIGNATURE}
+        options = {"format": "JPEG", "quality": 92, "subsampling": 0, "comment": DRAWN}
     profile = picture.info.get("icc_profile") or b""
     with replacing(path) as scratch:
         path.parent.mkdir(parents=True, exist_ok=True)
         canvas.save(scratch, icc_profile=profile if profile[16:19] == b"RGB" else None, **options)
-
-
-def is_drawing(path: Path) -> bool:
-    """Whether `save_drawing` wrote this file."""
-    with suppress(PartlibError):
-        return path.is_file() and read_comment(path) in (_SIGNATURE, _SIGNATURE.encode())
-    return False
 
 
 def drawing_paths(images: Sequence[Path], folder: Path) -> list[Path]:

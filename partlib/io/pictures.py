@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ ImageLike = StrPath | Image.Image | ArrayLike
 
 # Named, because some of Pillow's other formats hand the file to an outside program.
 _PILLOW_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP", "AVIF", "JPEG2000")
+DRAWN = "Detections drawn by partlib"
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _DEEP_FORMATS = ("TIFF", "PNG", "PPM", "JPEG2000")
 # By a TIFF's photometric interpretation. "Separated" is CMYK.
@@ -75,10 +76,12 @@ def read_shape(path: StrPath) -> Shape:
         return (width, height) if _orientation(header) in (5, 6, 7, 8) else (height, width)
 
 
-def read_comment(path: StrPath) -> str | bytes | None:
-    """The comment in the header of a PNG file, or as bytes in that of a JPEG file."""
-    with _opened(path) as header:
-        return header.info.get("comment") if isinstance(header, Image.Image) else None
+def is_drawing(path: Path) -> bool:
+    """Whether partlib drew this file, by its comment: text in a PNG file, and bytes in a JPEG."""
+    if path.is_file():
+        with suppress(PartlibError), _opened(path) as header:
+            return getattr(header, "info", {}).get("comment") in (DRAWN, DRAWN.encode())
+    return False
 
 
 @contextmanager

@@ -11,11 +11,11 @@ from typing import Any
 
 import yaml
 
-from partlib.drawing import is_drawing
 from partlib.errors import PartlibError
 from partlib.io.folders import ImageFinder, absolute, child_named, files_under, is_unreadable, stem
 from partlib.io.formats import read_file, yolo_marks
 from partlib.io.listing import Listing, read_bytes, read_lines
+from partlib.io.pictures import is_drawing
 
 SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 """The names of folders that are splits, and what each means."""

@@ -29,7 +29,7 @@ class Points(NamedTuple):
 
     def above(self, threshold: float) -> "Points":
         """Those that are stronger than `threshold`."""
-        return Points(*(column[self.strengths > threshold] for column in self))
+        return Points._make(column[self.strengths > threshold] for column in self)
 
 
 @dataclass(kw_only=True, eq=False)

@@ -99,7 +99,7 @@ def fit_points(
     shifts = np.linalg.solve(sums[..., :2, :2], sums[..., :2, 2:])
     to_edges, to_radii = sums[..., 2, 2] - (sums[..., 2:, :2] @ shifts)[..., 0, 0]
     shift = np.where((to_radii < to_edges)[:, None], shifts[1, ..., 0], shifts[0, ..., 0])
-    return points + shift, to_edges / to_radii
+    return shift + points, to_edges / to_radii
 
 
 def cut_patches(image: Gray, points: Ints, size: int = 13) -> Gray:

@@ -28,7 +28,7 @@ def shifted_rows(patches: Gray, max_shift: int = 2, shifts: Shifts = "overlap") 
     moves = [np.s_[:, rows, cols] for rows, cols in product(spans, spans)]
     if shifts == "zeros":
         whole = unit_rows(patches).reshape(patches.shape)
-        flat = [np.hstack(whole[move].swapaxes(0, 1)) for move in moves]
+        flat = [np.hstack([*whole[move].swapaxes(0, 1)]) for move in moves]
     else:
         flat = [unit_rows(patches[move]) for move in moves]
     return [np.rint(4096 * rows).astype(np.float32) / 4096 for rows in flat]

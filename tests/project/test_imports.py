@@ -47,7 +47,7 @@ def folder_of(path):
 
 
 FILES = sorted((ROOT / "partlib").rglob("*.py"))
-CORE = [path for path in FILES if "book" not in (folder_of(path), path.stem)]
+MODULES = {folder_of(path) for path in FILES}
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,7 @@ def uses():
     graph = {folder_of(path): set() for path in FILES}
     for path in FILES:
         names = (name.split(".") for name in imports_of(path) if name.startswith("partlib."))
-        graph[folder_of(path)] |= {name[1] for name in names} - {folder_of(path)}
+        graph[folder_of(path)] |= {name[1] for name in names} & MODULES - {folder_of(path)}
     del graph["__init__"]
     graph["images"].discard("io")  # only to decode files
     return graph
@@ -72,13 +72,19 @@ def test_folders_in_one_layer_do_not_import_each_other_both_ways(uses):
 
 
 def test_library_imports_neither_its_peers_nor_the_books_helpers():
-    found = {(path, name.split(".")[0]) for path in CORE for name in imports_of(path)}
-    assert [pair for pair in found if pair[1] in {"cv2", "dlib", "partbook"}] == []
+    found = {(folder_of(path), name.split(".")[0]) for path in FILES for name in imports_of(path)}
+    outsiders = {pair for pair in found if pair[1] in {"cv2", "dlib", "partbook"}}
+    assert outsiders == {("cli", "partbook")}  # for `partlib book`
 
 
 def test_what_the_library_imports_is_a_core_dependency():
-    modules = {name.split(".")[0] for path in CORE for name in imports_of(path)}
-    modules -= {*sys.stdlib_module_names, "partlib", "distributed"}  # the last is an extra
+    modules = {name.split(".")[0] for path in FILES for name in imports_of(path)}
+    modules -= {
+        *sys.stdlib_module_names,
+        "partlib",
+        "partbook",
+        "distributed",
+    }  # the last is an extra
     owners = packages_distributions()
     imported = {owners[module][0].lower().replace("_", "-") for module in modules}
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]

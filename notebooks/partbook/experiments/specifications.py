@@ -21,7 +21,10 @@ CURVE_SEEDS = range(2000, 2003)
 SURE = 0.95
 """A high threshold that all four tables have. `sure_I` is the recall of elimination there."""
 
-_ABLATIONS = {"no_relations": {"distance_bins": 0}, "no_clustering": {"cluster_threshold": 2.0}}
+_ABLATIONS: dict[str, dict[str, float]] = {
+    "no_relations": {"distance_bins": 0},
+    "no_clustering": {"cluster_threshold": 2.0},
+}
 
 
 def measure_readings(readings: list[dict[str, Any]]) -> list[dict[str, Any]]:

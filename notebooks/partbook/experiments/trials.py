@@ -103,12 +103,13 @@ def try_variants(
     """Train each variant with each seed, and try it on the crops and then on each test set.
 
     The crops are matched before training drops the unseen parts, which can matter only for the
-    crops that it left out. The variants must find and compare patches as the surveys' classifier does.
+    crops that it left out. The variants must find and compare patches as the surveys did.
     """
     seeds, counts = list(seeds), (crops.positives, len(crops.points) - crops.positives)
     classifiers = [replace(each, random_state=seed) for each in variants.values() for seed in seeds]
     for classifier in classifiers:
-        classifier.window_, sources = crops.shapes[0], classifier.split(*counts)[:2]
+        classifier.window_ = (crops.shapes[0][0], crops.shapes[0][1])
+        sources = classifier.split(*counts)[:2]
         classifier.fit_vocabulary(*([crops.points[n] for n in some] for some in sources))
     trials = [_match(classifiers, crops)]
     for trial in trials[0]:

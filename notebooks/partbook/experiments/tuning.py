@@ -26,7 +26,7 @@ def tuned_on_validation(classifier: Tuned) -> tuple[Tuned, dict[int, float]]:
     scores = {}
     for cycles in CYCLES:
         variant = classifier.untrained().set_params(snow__cycles=cycles)
-        runs = [run(train(variant, [0], kept)[0], scenes) for *kept, scenes in splits]
+        runs = [run(train(variant, [0], split[:2])[0], split[2]) for split in splits]
         scores[cycles] = float(np.mean([each.evaluation.curve().best_f_measure for each in runs]))
     best = max(scores, key=scores.__getitem__)
     return classifier.untrained().set_params(snow__cycles=best), scores

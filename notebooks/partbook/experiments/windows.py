@@ -60,7 +60,8 @@ def _test_table(trial: Trial, positive: Bools) -> pd.DataFrame:
     parts = [_count_inside(level.parts, level.grid, margin) for level in trial.maps]
     activations = [level.activations.ravel() for level in trial.maps]
     images = trial.survey.images.repeat([*map(len, parts)])
-    return _table(trial, images, positive, *map(np.concatenate, (points, parts, activations)))
+    counts = np.concatenate(points), np.concatenate(parts)
+    return _table(trial, images, positive, *counts, np.concatenate(activations))
 
 
 def _table(

@@ -10,7 +10,7 @@ from partbook.experiments.statistics import Estimate
 from partbook.figures.style import BLUE, GREY, SKY, VERMILION, WIDTH
 from partlib.arrays import Bools, Floats
 from partlib.boxes import centres, sizes
-from partlib.parts.features import Bins, relation
+from partlib.parts.features import relation
 
 
 def plot_stages(stages: Mapping[str, tuple[str, str, str]]) -> None:
@@ -33,7 +33,7 @@ def plot_stages(stages: Mapping[str, tuple[str, str, str]]) -> None:
     ax.set_axis_off()
 
 
-def plot_relations(bins: Bins, reach: tuple[int, int]) -> None:
+def plot_relations(bins: tuple[float, int, int], reach: tuple[int, int]) -> None:
     """Each relation's cell with its number, and how far down and across a window reaches."""
     ax = plt.subplots(figsize=(WIDTH, 5))[1]
     step, distances, directions = bins
