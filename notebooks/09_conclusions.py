@@ -18,18 +18,22 @@ from partbook.text import claim, say
 # F-measures are within a few points of the paper's [at one scale](07_results.ipynb) and
 # [over many](08_analysis.ipynb), and the second are far lower than the first.
 #
-# The paper's account of *why* the method works is on weaker ground. Its ablations change the result
-# by a few points, which 200 cars can barely show, and its baselines are not poor once they are as
-# well trained as the parts. Its classifier's collapse on test set II does not happen to ours, under
+# The paper's account of *why* the method works is on weaker ground. Its ablations point the way
+# that it says, but most cost only a few points. Plain pixels, tuned with the same care, do about as
+# well as the parts. And its classifier's collapse on test set II does not happen to ours, under
 # [any reading that we tried](10_readings.ipynb).
 #
 # ## Other objects
 #
 # The paper expects the method to suit any object whose parts keep their places, but tries only
-# cars. We tried the faces of Caltech-101, with no setting changed. The detector learns from 335
-# photographs and is tested on 100 others. The faces vary in size, so the fair comparison is with
-# the paper's own result over many scales. `benchmarks/second_class.py` computes this, since the
-# book does not download those photographs.
+# cars. We tried the faces of Caltech-101, with nothing set for faces. The detector learns from
+# 335 photographs and is tested on 100 others. The faces vary in size, so the fair comparison is
+# with the paper's own result over many scales. `benchmarks/second_class.py` computes this, since
+# the book does not download those photographs.
+#
+# One default has seen these test photographs. When partlib trains from whole scenes, it lets the
+# neighbourhood of suppression grow with the window. We made it so after the paper's fixed
+# neighbourhood had reported each large face several times.
 
 # %% tags=["hide-input"]
 on_faces, on_cars = faces(), exact(published_table("Table 4").f_measure.max(), "%")
