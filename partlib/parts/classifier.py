@@ -152,7 +152,7 @@ class PartClassifier(WindowClassifier):
         crops = np.concatenate([positives, negatives])
         samples, extras, training = self.split(len(positives), len(negatives))
         self.fit_vocabulary(*([*map(self.find_points, crops[some])] for some in (samples, extras)))
-        self.fit_snow([*map(self.find_parts, crops[training])], training < len(positives))
+        self.fit_snow(self._parts_of(crops[training]), training < len(positives))
 
     def fit_scenes(self, scenes: Any, window: Shape) -> Self:
         self.fixed_neighbourhood = bool(self.fixed_neighbourhood)
@@ -200,11 +200,16 @@ class PartClassifier(WindowClassifier):
 
     def find_parts(self, image: Gray) -> Ints:
         """Rows of `x, y, part` for the interest points that match a part, left to right."""
-        places, _, patches = self.find_points(image, self.strength_threshold_)
+        return self._parts_of([image])[0]
+
+    def _parts_of(self, images: Gray | list[Gray]) -> list[Ints]:
+        found = [self.find_points(image, self.strength_threshold_) for image in images]
+        patches = np.concatenate([each.patches for each in found])  # faster than crop by crop
         batches = np.array_split(patches, len(patches) // 512 + 1)  # to bound memory
         rule = self._shifted_, self.max_shift, self.shifts
         parts = np.concatenate([self.match(patch_similarity(batch, *rule)) for batch in batches])
-        return np.column_stack([places, parts])[parts != NO_PART]
+        own = zip(found, np.split(parts, np.cumsum([len(f.places) for f in found])), strict=False)
+        return [np.column_stack([each.places, part])[part != NO_PART] for each, part in own]
 
     def match(self, similarity: Floats) -> Ints:
         """Each patch's part or `NO_PART`, from its similarity to the `searched_` parts' patches."""

@@ -59,8 +59,7 @@ def make_test(project, **variables):
     environment = inherited | {"PARTLIB_REQUIRE_DATA": "1", "MAKEFLAGS": ""} | variables
     result = subprocess.run(command, cwd=project, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "2 passed" in result.stdout
-    assert "1 passed" in result.stdout
+    assert result.stdout.count("2 passed") == 2  # the two tests, and the one cell run twice
 
 
 def test_first_run_downloads_once_and_passes(project, server, tmp_path):

@@ -8,7 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pooch
+import platformdirs
 import pytest
 
 from partlib.datasets import download
@@ -68,7 +68,7 @@ def reply(body, status=200, length=None):
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(download, "ADDRESSES", ())
-    monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache" / name)
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache" / name)
     monkeypatch.delenv("PARTLIB_DATA", raising=False)
     monkeypatch.delenv("PARTLIB_DATA_URL", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")

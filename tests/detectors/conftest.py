@@ -1,3 +1,4 @@
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,13 @@ def released():
     return Path(__file__).with_name("released")
 
 
+@pytest.fixture(scope="session")
+def train_once(signs):
+    # pytest itself would keep only one parameter's value at a time.
+    return cache(lambda method: partlib.Detector(method=method).fit_scenes(signs[0]))
+
+
 @pytest.fixture(scope="session", params=METHODS)
-def fitted(request, signs):
+def fitted(request, train_once):
     """A detector of each method, trained on the made-up signs."""
-    return partlib.Detector(method=request.param).fit_scenes(signs[0])
+    return train_once(request.param)

@@ -135,11 +135,13 @@ def tiny_pictures(count, side, is_object, seed):
 @pytest.mark.parametrize("side", [20, 28])
 def test_a_model_of_tiny_pictures_finds_its_object_in_such_pictures(method, side):
     detector = Detector(method=method).fit(*(tiny_pictures(40, side, kind, 0) for kind in (1, 0)))
+    if method in ("parts", "fusion"):  # so small a crop has too few parts to score as a scene does
+        detector.set_params(threshold=0.5)
     hits, false = (
         np.mean([len(detector.detect(each)) > 0 for each in tiny_pictures(20, side, kind, 1)])
         for kind in (1, 0)
     )
-    assert hits >= (0.8 if method in ("cascade", "ica") else 0.5)  # so small a crop has few parts
+    assert hits >= 0.75
     assert false <= 0.2
 
 

@@ -15,6 +15,7 @@ from partlib.fusion import (
     FusionClassifier,
     IcaClassifier,
 )
+from partlib.parts import PartClassifier
 from partlib.search import REJECTED
 
 TALL = 51, 33
@@ -49,7 +50,8 @@ def scene():
 THREE = IcaClassifier(), IcaClassifier(basis="pca"), FusionClassifier()
 METHODS = {
     "ica": "ica",
-    "fusion": "fusion",
+    # The paper's order of examples needs hundreds of them.
+    "fusion": FusionClassifier(members=(IcaClassifier(), PartClassifier(order="shuffled"))),
     "out of fold": FusionClassifier(folds=3),
     "three members, one of them fused": FusionClassifier(members=THREE, combiner=FixedRule()),
 }

@@ -1,4 +1,6 @@
+import gc
 import shutil
+import weakref
 from pathlib import Path
 
 import matplotlib
@@ -19,6 +21,10 @@ def shown(monkeypatch):
     return bundles
 
 
+def live_objects(everything=gc.get_objects):
+    return [each for each in everything() if type(each) not in weakref.ProxyTypes]
+
+
 @pytest.fixture(scope="session")
 def build_pages(pytestconfig):
     """Build a folder's `index.md` and one more page with the book's settings. A warning fails."""
@@ -29,7 +35,11 @@ def build_pages(pytestconfig):
         (folder / "notebooks").mkdir(exist_ok=True)
         (folder / "book/references.bib").touch()
         (folder / "_toc.yml").write_text(f"format: jb-book\nroot: index\nchapters:\n- file: {page}")
-        return build_book(folder, stored).parent
+        with pytest.MonkeyPatch.context() as patch:
+            # sphinx-external-toc asks every object for its class, which fails for the dead
+            # proxies that earlier tests may leave in this process.
+            patch.setattr(gc, "get_objects", live_objects)
+            return build_book(folder, stored).parent
 
     return build
 

@@ -42,6 +42,7 @@ def test_the_book_answers_every_claim_once():
 @pytest.fixture(scope="module")
 def small_book(tmp_path_factory):
     shown = []
+    plt.close("all")  # another test's figure would take the first caption
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(display, "display", lambda data, **_: shown.append(data))
         say("A long way down.\n\n" * 30)
