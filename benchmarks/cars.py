@@ -122,8 +122,9 @@ def main() -> None:
     show_method(__doc__)
     models, test_sets = train_all(), [single_scale(), multi_scale()]
     frame = mosaic(test_sets[1])
-    for benchmark in [*test_sets, frame]:
+    for benchmark in test_sets:
         compare(models, benchmark)
+    compare({name: models[name] for name in ("cascade", PEER, "HOG, stride 8")}, frame)
     outside(models, test_sets)
     if sys.platform != "win32":
         command_line(frame)
