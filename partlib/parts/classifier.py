@@ -250,5 +250,7 @@ class PartClassifier(WindowClassifier):
         return vocabulary.shifted_rows(patches, self.max_shift, self.shifts)
 
     def shapes(self) -> Shapes:
+        if self.integration_sigma < 0:
+            raise PartlibError("integration_sigma is negative")
         parts, side = (len(self.sizes_),), self._cut_size
         return {"sizes_": parts, "searched_": parts, "patches_": (self.sizes_.sum(), side, side)}

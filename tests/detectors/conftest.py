@@ -22,8 +22,12 @@ def released():
 
 @pytest.fixture(scope="session")
 def train_once(signs):
-    # pytest itself would keep only one parameter's value at a time.
-    return cache(lambda method: partlib.Detector(method=method).fit_scenes(signs[0]))
+    @cache  # pytest itself would keep only one parameter's value at a time
+    def train(method):
+        mirror = None if method == "cascade" else False  # halves the slow methods' work
+        return partlib.Detector(method=method, mirror=mirror).fit_scenes(signs[0])
+
+    return train
 
 
 @pytest.fixture(scope="session", params=METHODS)

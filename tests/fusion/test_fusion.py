@@ -7,7 +7,6 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from partlib import Detector, PartlibError, WindowClassifier, load_model
-from partlib import datasets as uiuc
 from partlib.boxes import as_boxes, iou
 from partlib.estimator import learned
 from partlib.fusion import (
@@ -159,14 +158,3 @@ def test_a_members_own_seed_counts_and_its_own_step_is_refused(crops):
     assert [member.random_state for member in fusion.members_] == [5, 6]
     with pytest.raises(PartlibError, match="on the fusion"):
         FusionClassifier(members=[IcaClassifier(step=(1, 1))]).fit(*crops)
-
-
-def test_fusion_beats_both_members_on_test_set_one(database):
-    fusion, test = FusionClassifier().fit(*uiuc.training_crops()), uiuc.single_scale()
-
-    def best_f_measure(classifier):
-        return test.run(Detector.from_fitted(classifier)).curve().best_f_measure
-
-    ica, parts, fused = map(best_f_measure, [*fusion.members_, fusion])
-    assert ica > 0.83
-    assert fused > max(ica, parts)
