@@ -91,14 +91,14 @@ caption(
 )
 
 # %% tags=["hide-input"]
-HOW_TO_READ = """Our counts are means over the seeds, beside the least and greatest of our runs. The
-paper's values are in parentheses, and each side's best is bold."""
-caption("Table 2", f"Neighbourhood suppression on test set I. {HOW_TO_READ}")
-threshold_table("Table 2", runs["suppression"], negatives)
+threshold_table(
+    "Table 2", "Neighbourhood suppression on test set I", runs["suppression"], negatives
+)
 
 # %% tags=["hide-input"]
-caption("Table 3", f"Repeated part elimination on test set I. {HOW_TO_READ}")
-threshold_table("Table 3", runs["elimination"], negatives)
+threshold_table(
+    "Table 3", "Repeated part elimination on test set I", runs["elimination"], negatives
+)
 
 # %% tags=["hide-input"]
 claim("f_one_scale", best_f)
@@ -109,9 +109,9 @@ claim("highest_recall_i", recall)
 ours, theirs = (
     each.iloc[0] for each in (mean_table("Table 3", runs["elimination"]), published["elimination"])
 )
-say(f"""Our tables and theirs differ most at the low end. At its lowest threshold, elimination gave
-    the authors {theirs["correct"]:.0f} cars and {theirs["false"]:.0f} false detections. It gives us
-    {ours["correct"]:.0f} and {ours["false"]:.0f} on average.""")
+say(f"""In both tables, our counts change less with the threshold than the paper's do. At its lowest
+    threshold, elimination gave the authors {theirs["correct"]:.0f} cars and {theirs["false"]:.0f}
+    false detections. It gives us {ours["correct"]:.0f} and {ours["false"]:.0f} on average.""")
 
 # %% tags=["hide-input"]
 claim("elimination_recall_i", recall["elimination"] - recall["suppression"])
@@ -184,7 +184,7 @@ show_source(PixelClassifier.features)
 
 # %% [markdown]
 # A comparison is fair only if both sides get the same care. A window has 4,000 active pixel
-# features and only a dozen or so part features, and the two need not learn at the same pace. So we
+# features and only a handful of part features, and the two need not learn at the same pace. So we
 # tune both in one way. Each sees its examples in a shuffled order, and gets the number of passes
 # that does best on *validation scenes*, which are pasted together from held-out training crops.
 # The parts' vocabulary cars are drawn by the seed.
@@ -307,6 +307,7 @@ claim("threshold_is_best", {name: losses[name] for name in thresholds})
 # %% tags=["hide-input"]
 f_cars, f_both = (estimate(varied[name]) for name in vocabularies)
 plot_curves({name: varied[name] for name in vocabularies}, widest=0.7)
+plt.legend(loc="upper left")
 caption(
     "Fig. 12",
     f"""Two vocabularies, each with 450 + 450 training crops. Our best F-measure is {f_cars} with
@@ -325,8 +326,8 @@ together["parts from negatives too"] = f_cars - f_both
 plot_intervals(together, "Loss of best F-measure")
 clear = [name for name, loss in together.items() if loss.low > 0]
 caption(f"""Our ablations. An interval wholly to the right of zero is a clear loss, as for
-    {len(clear)} of the {len(together)}{": " * bool(clear)}{", ".join(clear)}. For the others,
-    {PAPER["cars_i"]} cars are too few to show a loss.""")
+    {len(clear)} of the {len(together)}. Where an interval includes zero, our {PAPER["cars_i"]} cars
+    cannot tell a small loss from a small gain.""")
 
 # %% [markdown]
 # ## Things to try

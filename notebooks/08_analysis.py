@@ -62,10 +62,12 @@ many = {"suppression": runs["Table 4"], "elimination": runs["Table 5"]}
 is_positive = windows["test II"][0].positive
 negatives = (~is_positive).sum()
 counted = {"all": exact(len(is_positive)), "positive": exact(is_positive.sum())}
-note = (
-    "We count the windows that the authors' evaluator would accept. The paper does not say how it"
+claim(
+    "windows_ii",
+    counted,
+    "We count the windows that the authors' evaluator would accept. The paper does not say how it "
+    "rounded, and we do not reach its positive count exactly.",
 )
-claim("windows_ii", counted, f"{note} rounded, and we do not reach its positive count exactly.")
 
 # %% tags=["hide-input"]
 best_f = {search: estimate(each) for search, each in many.items()}
@@ -80,14 +82,14 @@ caption(
 )
 
 # %% tags=["hide-input"]
-HOW_TO_READ = """Our counts are means over the seeds, beside the least and greatest of our runs. The
-paper's values are in parentheses, and each side's best is bold."""
-caption("Table 4", f"Neighbourhood suppression on test set II. {HOW_TO_READ}")
-threshold_table("Table 4", many["suppression"], negatives)
+threshold_table(
+    "Table 4", "Neighbourhood suppression on test set II", many["suppression"], negatives
+)
 
 # %% tags=["hide-input"]
-caption("Table 5", f"Repeated part elimination on test set II. {HOW_TO_READ}")
-threshold_table("Table 5", many["elimination"], negatives)
+threshold_table(
+    "Table 5", "Repeated part elimination on test set II", many["elimination"], negatives
+)
 
 # %% tags=["hide-input"]
 claim("f_many_scales", best_f)
@@ -140,8 +142,8 @@ say(f"""Over the four tables, our best F-measure is on average {100 * gap:.1f} p
     paper's, and the row error is {100 * row_errors(runs).mean():.1f} points.""")
 
 # %% [markdown]
-# The prediction holds for the best F-measure better than for the rows: at a given threshold, our
-# detector finds more cars than the paper's in test set II, and more false ones too.
+# The prediction holds for the best F-measure better than for the rows: at the higher thresholds of
+# Tables 4 and 5, our detector finds more cars than the paper's, and makes more false detections.
 #
 # ## Single windows (§4)
 #

@@ -8,7 +8,7 @@
 # %% tags=["hide-input"]
 from partbook.experiments import exact, faces
 from partbook.published import published_table
-from partbook.text import claim, say
+from partbook.text import claim
 
 # %% [markdown]
 # ## The method
@@ -16,7 +16,7 @@ from partbook.text import claim, say
 # A vocabulary gathered with no supervision, relations between its parts, a linear learner and a
 # search make a working detector. That is the paper's first conclusion, and it holds: our
 # F-measures are within a few points of the paper's [at one scale](07_results.ipynb) and
-# [over many](08_analysis.ipynb), and the second are far lower than the first.
+# [over many](08_analysis.ipynb), and like its own, they fall sharply from one to the other.
 #
 # The paper's account of *why* the method works is on weaker ground. Its ablations point the way
 # that it says, but most cost only a few points. Plain pixels, tuned with the same care, do about as
@@ -33,15 +33,13 @@ from partbook.text import claim, say
 #
 # One default has seen these test photographs. When partlib trains from whole scenes, it lets the
 # neighbourhood of suppression grow with the window. We made it so after the paper's fixed
-# neighbourhood had reported each large face several times.
+# neighbourhood had reported each large face several times. The faces are also a kind test: each
+# picture has one, large and near the middle.
 
 # %% tags=["hide-input"]
 on_faces, on_cars = faces(), exact(published_table("Table 4").f_measure.max(), "%")
-say(f"""Our best F-measure on the faces is {on_faces}, and the paper's on the cars of test set II is
-    {on_cars}. The faces are a kind test: each picture has one, large and near the middle.""")
-
-# %% tags=["hide-input"]
-claim("any_object", on_faces - on_cars, f"On the Caltech faces it is {on_faces}.")
+note = f"We reach {on_faces} on the Caltech faces, and the paper {on_cars} on test set II."
+claim("any_object", on_faces - on_cars, note)
 
 # %% [markdown]
 # ## The rules

@@ -92,11 +92,11 @@ marks = {
     "significance test": curve.significance > 1,
     "relative strength": curve.relative_strength,
     "shifts filled with zeros": curve.shifts == "zeros",
-    "inside by centre": ~curve.whole_patch,
+    "patch may leave window": ~curve.whole_patch,
     "shuffled": curve.order == "shuffled",
     "positives first": curve.order == "positives first",
     "constant feature": curve.snow__always_on,
-    "one pass": curve.snow__cycles == 1,
+    "one training pass": curve.snow__cycles == 1,
 }
 results = {"test set I": curve["Table 2"], "test set II": curve["Table 4"]}
 plot_specifications(results, [theirs["Table 2"], theirs["Table 4"]], marks)
@@ -174,10 +174,10 @@ say(f"""One row is out of line. Windows on the *cars* of set II, with {cars.part
     parts each, were accepted less often ({cars.accepted:.0%}) than the *background* of set I, with
     {background.parts_per_window:.1f} parts ({background.accepted:.0%}).
 
-    So we cannot have the paper's rows for set I and its rows for set II from one classifier. Among
+    It is hard to see how one classifier could give the paper's rows for both test sets. Among
     these readings, the least row error over the four tables is {100 * curve.row_error.min():.1f}
-    points, and the least mean gap in best F-measure is {100 * gaps.min():.1f}. Something in the
-    authors' handling of many scales differed from ours in a way that the paper does not record.
+    points, and the least mean gap in best F-measure is {100 * gaps.min():.1f}. Probably the
+    authors handled many scales differently from us, in a way that the paper does not record.
     They left the cause open, and so must we.""")
 
 # %% [markdown]

@@ -211,7 +211,7 @@ fused = fused_by_seed(ica, parts)
 # %% tags=["hide-input"]
 accuracies = [np.mean((each.of_crops > 0) == labels) for each in fused]
 alone = np.mean([(each.of_crops > 0) == labels for each in ica])
-claim("fusion_quadratic_fits", over_seeds(accuracies, "%"), f"ICA alone has {alone:.1%}.")
+claim("fusion_quadratic_fits", over_seeds(accuracies, "%"), f"For ICA alone it is {alone:.1%}.")
 
 # %% [markdown]
 # That says little. As in the paper, $\gamma$ learns from the crops that the members learned from,
@@ -474,8 +474,9 @@ trio = [Evidence.of(each.fit(positives, negatives), crops, set_i) for each in ne
 claim(
     "fusion_any_detectors",
     bool(together.value > np.mean([each.value for each in singly])),
-    f"In one run, the three have a best F-measure of {', '.join(each.short for each in singly)}, "
-    f"and their fusion has {together.short}. We ask only that it beats their mean.",
+    f"In one run, the best F-measure is {singly[0].short} for principal components, "
+    f"{singly[1].short} for pixels, {singly[2].short} for parts and {together.short} for their "
+    "fusion. We ask only that the fusion beats the mean of its members.",
 )
 
 # %% [markdown]

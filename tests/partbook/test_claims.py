@@ -80,3 +80,8 @@ def test_the_reader_sees_what_the_report_gets(shown):
     }
     assert expected.items() <= record.items()
     assert all(value in text for value in expected.values())
+
+
+def test_several_values_stand_in_a_table(shown):
+    claim("negatives_with_few", {"test I": exact(0.5, "%"), "test II": exact(0.7, "%")})
+    assert "> | test II | 75.0% | 70.0% |\n>\n> **Verdict" in shown[0]["text/markdown"]

@@ -7,6 +7,7 @@ import numpy as np
 from partbook.experiments.statistics import Estimate, format_value
 from partbook.published.papers import CLAIMS, PREFIXES
 from partbook.text.display import publish
+from partbook.text.tables import markdown_table
 from partbook.text.verdicts import Verdict, jointly, judge
 
 Evidence = Estimate | Mapping[str, Estimate] | bool | None
@@ -41,18 +42,28 @@ def claim(key: str, ours: Evidence = None, note: str = "") -> None:
     """
     stated, outcome, parts = CLAIMS[key], verdict(key, ours), _parts(ours)
     is_number = stated.test in ("value", "at least")
-    found = _listed({n: each.with_spread if is_number else f"{each}" for n, each in parts.items()})
-    theirs = _listed({n: format_value(value, parts[n].unit) for n, value in stated.values.items()})
+    found = {n: each.with_spread if is_number else f"{each}" for n, each in parts.items()}
+    theirs = {n: format_value(value, parts[n].unit) for n, value in stated.values.items()}
     rule = "; ".join({judge(stated, each, part)[1]: None for part, each in parts.items()})
-    evidence = [f"Ours, {stated.measure}: {found}." if found else "", note]
-    lines = [
-        f"**Claim of {PREFIXES[stated.paper]}§{stated.section}.** {stated.text}"
-        + (f" Theirs: {theirs}." if theirs else ""),
-        " ".join(filter(None, evidence)),
+    blocks = [
+        f"**Claim of {PREFIXES[stated.paper]}§{stated.section}.** {stated.text}",
+        f"We measure {stated.measure}.{_compared(theirs, found)}" if found else "",
+        note,
         f"**Verdict: {outcome}**" + (f" (test: {rule})." if rule else "."),
     ]
-    record = {"theirs": theirs, "ours": found, "rule": rule, "verdict": str(outcome), "note": note}
-    publish("\n>\n".join(f"> {line}" for line in lines), kind="claim", name=key, **record)
+    lines = "\n\n".join(filter(None, blocks)).split("\n")
+    record = {"theirs": _listed(theirs), "ours": _listed(found), "rule": rule, "note": note}
+    quoted = "\n".join(f"> {line}".rstrip() for line in lines)
+    publish(quoted, kind="claim", name=key, verdict=str(outcome), **record)
+
+
+def _compared(theirs: Mapping[str, str], ours: Mapping[str, str]) -> str:
+    """Their values, if any, and ours: sentences for one value, and a table for several."""
+    sides = {name: side for name, side in {"Theirs": theirs, "Ours": ours}.items() if side}
+    if "" in ours:
+        return "".join(f" {name} is {side['']}." for name, side in sides.items())
+    rows = [[part, *(side.get(part, "") for side in sides.values())] for part in ours]
+    return "\n\n" + markdown_table(["", *sides], rows)
 
 
 def _parts(ours: Evidence) -> Mapping[str, Estimate]:

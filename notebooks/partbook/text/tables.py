@@ -10,7 +10,7 @@ import pandas as pd
 from partbook.experiments.readings import counts_at, mean_table
 from partbook.experiments.runs import Runs
 from partbook.published.papers import published_table
-from partbook.text.display import publish
+from partbook.text.display import caption, publish
 
 _HEADINGS = {
     "f_measure": "F-measure",
@@ -71,8 +71,13 @@ def table(
     publish(markdown_table([_heading(str(name)) for name in names], rows, right))
 
 
-def threshold_table(name: str, runs: Runs, negative_windows: int) -> None:
-    """One of Tables 2 to 5: our mean counts with the range of the runs, and theirs beside them."""
+def threshold_table(name: str, subject: str, runs: Runs, negative_windows: int) -> None:
+    """One of Tables 2 to 5, under a caption that names its `subject` and says how to read it."""
+    caption(
+        name,
+        f"""{subject}. Our counts are means over the seeds, beside the least and greatest of our
+        runs. The paper's values are in parentheses, and each side's best is bold.""",
+    )
     ours, theirs = mean_table(name, runs, negative_windows), published_table(name)
     counts, shown = counts_at(name, runs), {}
     for column in "correct", "false":

@@ -52,13 +52,16 @@ def judge(stated: Claim, ours: Estimate, part: str = "") -> tuple[Verdict, str]:
     size = format_value(margin, "points" if ours.unit else "").removeprefix("+")
     bound = format_value(stated.bound, ours.unit) if stated.bound else "0"
     return {
-        "value": (agrees(ours, theirs, margin), "agrees with single runs"),
-        "at least": (agrees(ours, max(theirs, ours.value), margin), "reached by single runs"),
-        "above": (above(ours, stated.bound), f"above {bound}"),
-        "below": (below(ours, stated.bound), f"below {bound}"),
-        "large": (above(ours, margin), f"above {size}"),
-        "no loss": (above(ours, -margin), f"above −{size}"),
-        "same": (same(ours, margin), f"within {size} of 0"),
+        "value": (agrees(ours, theirs, margin), "theirs must be in our spread, or near our mean"),
+        "at least": (
+            agrees(ours, max(theirs, ours.value), margin),
+            "ours must reach theirs, or nearly",
+        ),
+        "above": (above(ours, stated.bound), f"our interval must be above {bound}"),
+        "below": (below(ours, stated.bound), f"our interval must be below {bound}"),
+        "large": (above(ours, margin), f"our interval must be above {size}"),
+        "no loss": (above(ours, -margin), f"our interval must be above −{size}"),
+        "same": (same(ours, margin), f"our interval must be within {size} of 0"),
         "untestable": (Verdict.UNTESTABLE, ""),
     }[stated.test]
 
