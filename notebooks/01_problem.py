@@ -192,11 +192,10 @@ caption("The four stages. Each takes what stands above it, and uses the stage to
 # ## How we judge the paper
 #
 # Training involves chance, so we repeat it with twenty *seeds*, each of which fixes the random
-# draws, and a published number is compared with the *spread* of those single runs. A claimed
-# effect, such as "relations help", is judged by an *interval* that allows for other seeds and other
-# test images too, and where a size matters, a twentieth of the published quantity counts as too
-# small to matter. Each claim then gets one of four verdicts, *replicated*, *not replicated*, *too
-# close to call* or *cannot be tested*, by rules that
+# draws. A published number is compared with the *spread* of those single runs, and is *near* ours
+# if the gap is within a twentieth of it. A claimed effect, such as "relations help", is judged by
+# an *interval* that allows for other test images too. Each claim then gets one of four verdicts,
+# *replicated*, *not replicated*, *too close to call* or *cannot be tested*, by rules that
 # [the chapter on evaluation](06_evaluation.ipynb) explains.
 #
 # [The report](../book/report.md) collects the verdicts. A picture of one run, like those above,

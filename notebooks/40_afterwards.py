@@ -35,8 +35,8 @@ use_style()
 # **Histograms of oriented gradients** ([Dalal and Triggs, 2005](../book/bibliography.md)) do
 # without interest points and vocabulary. They describe every cell of the window by the directions
 # of its edges, and give that to a linear SVM, which is trained again on its own false detections.
-# Nothing is lost because an interest operator failed to fire. This is the peer of
-# [the cascade's chapter](30_cascade.ipynb), where it is far ahead of the 2004 detector.
+# Nothing is lost because an interest operator failed to fire. In
+# [the cascade's chapter](30_cascade.ipynb), such a detector is far ahead of the 2004 one.
 #
 # **Deformable part models** ([Felzenszwalb and others, 2010](../book/bibliography.md)) put parts
 # back, on top of those features. A coarse template covers the whole object, and several finer ones
