@@ -139,7 +139,8 @@ def test_verdicts_fit_a_phone_and_lead_to_their_own_claims(page, html):
 def test_a_wide_equation_scrolls_and_a_figures_name_leads_to_it(page, html):
     page.goto(f"{html}/notebooks/01_toy.html")
     equation = page.locator("#fusion-eq-3")
-    assert equation.locator("mjx-mi").first.bounding_box()["x"] >= equation.bounding_box()["x"]
+    indent = equation.locator("mjx-mi").first.bounding_box()["x"] - equation.bounding_box()["x"]
+    assert 0 <= indent < 10
     assert equation.evaluate("each => (each.scrollLeft = 50, each.scrollLeft)") == 50
     page.get_by_role("link", name="Fusion Fig. 2").click()
     expect(page.get_by_alt_text("A rising line.").first).to_be_in_viewport(ratio=0.9)
