@@ -9,7 +9,7 @@ const explorer = (() => {
   const letter = (index) => String.fromCharCode(65 + (index % 26)) + "′".repeat(index / 26);
   const chosenKey = () => `${set.selectedIndex}-${image.selectedIndex}`;
   const sliders = () => sets[set.selectedIndex].sliders;
-  const markers = { correct: "circle", false: "x", missed: "square" };
+  const markers = { correct: "circle", false: "triangle", missed: "square" };
   let sets, shown, drawn = [], chosen = "", addressTimer;
 
   function offer(select, names) {
@@ -153,7 +153,7 @@ const explorer = (() => {
   function boxesAt(stop, { boxes, scores, reasons, reach, matches, carReach }) {
     const described = ([x0, y0, x1, y1], kind, name, more) => ({
       x0, y0, x1, y1, x: (x0 + x1) / 2, y: (y0 + y1) / 2,
-      kind, name, label: `${name} ${kind}`, marker: markers[kind], ...more,
+      kind, name, label: `${name} ${kind}`, labelX: Math.max(x0, 0), marker: markers[kind], ...more,
     });
     const kept = [...boxes.keys()].filter((n) => reach[n] > stop);
     const missed = [...shown.truth.keys()].filter((car) => !kept.some((n) => matches[n] === car));
@@ -230,7 +230,7 @@ const explorer = (() => {
       }
     }
     say("reason", `“Car” wins, so the score is the logistic function of ${yes.toFixed(2)} − ${theta}, ` +
-      `which is ${score > 0.9999998 ? "all but 1" : score}.` + (unweighted ? ` Features left out, for having no weight: ${unweighted}.` : ""));
+      `which is ${score > 0.9999998 ? "almost 1" : score}.` + (unweighted ? ` The table leaves out features with no weight: ${unweighted} here.` : ""));
   }
 
   return { start, receive };

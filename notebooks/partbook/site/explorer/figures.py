@@ -12,6 +12,8 @@ from bokeh.plotting import figure
 from partbook.figures.style import BOXES, VERMILION
 
 _EDGES = {"left": "x0", "top": "y0", "right": "x1", "bottom": "y1"}
+# On a thick line, Bokeh's own dashes are as short as its dots.
+_DASHES = {"solid": "solid", "dashed": "12 6", "dotted": "3 3"}
 
 
 def plots(detector_names: Iterable[str]) -> dict[str, Any]:
@@ -43,12 +45,13 @@ def _photo() -> Any:
     chosen = _source("chosen", *_EDGES.values())
     plot.quad(source=chosen, fill_color="white", fill_alpha=0.2, line_color=None, **_EDGES)
     for kind, (colour, dashes) in reversed(BOXES.items()):
-        source = _source(kind, *_EDGES.values(), "label")
+        source = _source(kind, *_EDGES.values(), "label", "labelX")
         boxes = {"source": source, "fill_color": None, **_EDGES}
         plot.quad(line_color="black", line_width=5, line_alpha=0.7, **boxes)
-        plot.quad(line_color=colour, line_width=3, line_dash=dashes, **boxes)
-        corner = ("y1", "top_left") if kind == "missed" else ("y0", "bottom_left")
-        plot.text("x0", corner[0], "label", anchor=corner[1], source=source, **_tag(colour))
+        plot.quad(line_color=colour, line_width=3, line_dash=_DASHES[dashes], **boxes)
+        # Inside the box, since the box may touch the edge of the plot.
+        y, anchor = ("y1", "bottom_left") if kind == "missed" else ("y0", "top_left")
+        plot.text("labelX", y, "label", anchor=anchor, source=source, **_tag(colour))
     relations = _source("relations", *_EDGES.values(), "width")
     plot.segment("x0", "y0", "x1", "y1", line_width="width", color=VERMILION, source=relations)
     parts = _source("parts", "x", "y", "side", "label")
