@@ -153,6 +153,7 @@ def seconds(work):
 
 
 (plain,), scene = train("parts", [0], crops), set_i.images[6]
+plain.detect(scene, (83, 217))  # loads the compiled code, which is not to be timed
 jobs = {
     "training": (lambda: train("parts", [0], crops), "training_seconds"),
     "200 by 150 pixels, one scale": (
@@ -307,7 +308,6 @@ claim("threshold_is_best", {name: losses[name] for name in thresholds})
 # %% tags=["hide-input"]
 f_cars, f_both = (estimate(varied[name]) for name in vocabularies)
 plot_curves({name: varied[name] for name in vocabularies}, widest=0.7)
-plt.legend(loc="upper left")
 caption(
     "Fig. 12",
     f"""Two vocabularies, each with 450 + 450 training crops. Our best F-measure is {f_cars} with

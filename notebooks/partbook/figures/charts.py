@@ -30,7 +30,7 @@ def plot_curves(
         widest: Where the axis of 1 − precision ends.
         ax: Left out, a new figure.
     """
-    ax, published = ax or plt.subplots()[1], published or {}
+    ax, published = ax or plt.subplots(figsize=(WIDTH, 4))[1], published or {}
     for place, name in enumerate({**runs, **published}):
         colour, dashes, marker = (each[place % len(each)] for each in (COLOURS, DASHES, MARKERS))
         for seed, evaluation in enumerate(evaluations(runs.get(name, []))):
