@@ -18,7 +18,6 @@ from partlib.boxes import Detections
 from partlib.detector import Detector, Search
 from partlib.drawing import drawing_paths, save_drawing
 from partlib.errors import PartlibError
-from partlib.images import to_gray
 from partlib.io.files import StrPath
 from partlib.io.folders import images_under
 from partlib.io.pictures import is_drawing, read_picture
@@ -109,7 +108,7 @@ def _process(
     """`home` is the caller's working directory, which may not be a worker's."""
     try:
         picture = read_picture(home / path)
-        found = detector.detect(to_gray(picture), **options)
+        found = detector.detect(picture, **options)
         if target is not None:
             save_drawing(picture, found, home / target)
     except (PartlibError, MemoryError) as error:

@@ -1,7 +1,7 @@
 """What a detector asks of a classifier, and the papers' way of providing it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -12,18 +12,20 @@ import skimage
 from numpy.random import Generator
 
 from partlib import training
-from partlib.arrays import Floats, Gray, Shape
+from partlib.arrays import Floats, Gray, Ints, Shape
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator, all_or_nothing, learned
-from partlib.images import to_crops
+from partlib.images import to_crops, to_gray
 from partlib.progress import report
 from partlib.scenes import Scene
-from partlib.search import REJECTED, Grid, Neighbourhood, Resampler, suppress
+from partlib.search import REJECTED, SCALE_RATIO, Grid, Neighbourhood, Resampler, pyramid, suppress
+from partlib.sizes import WINDOW_AREAS
 from partlib.training import Crops, jittered, random_windows, with_mirrors
 
 _LOGISTIC_LIMIT = 16.0
 _CROPS = 300, 1000  # few objects are repeated with jitter up to the first; many are cut to the last
 _MINING_PIXELS = 4_000_000
+_PEAKS_PER_LEVEL = 60  # so that one large, busy image cannot fill the training set
 
 
 def equalize(image: Gray) -> Gray:
@@ -60,8 +62,10 @@ class Classifier(Estimator, ABC):
     resampler: ClassVar[type[Resampler]] = Resampler
     overhang: ClassVar[float] = 0.0
     """The share of a window that may lie outside the image."""
-    averages_boxes: ClassVar[bool] = False
-    """Whether a detection's box is averaged with the similar ones that it suppressed."""
+    general: ClassVar[bool] = False
+    """Whether it learns colour and several classes, and gives log-odds that a prior may add to."""
+    window_areas: ClassVar[tuple[int, int]] = WINDOW_AREAS
+    """The least and the most pixels of a window that is chosen for it."""
 
     @abstractmethod
     def fit(self, positives: Crops, negatives: Crops) -> Self:
@@ -73,16 +77,34 @@ class Classifier(Estimator, ABC):
 
     @abstractmethod
     def score_windows(self, image: Gray) -> tuple[Floats, Floats]:
-        """The `(n, 4)` boxes that it accepts in a prepared image, and their `(n,)` activations."""
+        """The `(n, 4)` boxes that it accepts in a prepared image, and their `(n,)` activations.
+
+        With several classes, the activations have a column for each.
+        """
 
     def prepare(self, image: Gray) -> Gray:
         """What is done once to a whole image or crop, before it is resized."""
         return image
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        """The names of the classes that it tells apart."""
+        return ("",)
+
+    @property
+    def sees_colour(self) -> bool:
+        """Whether it is given images in their colours. Otherwise they are grey."""
+        return False
+
+    @property
     def neighbourhood(self) -> Neighbourhood:
         """Which windows compete to be one detection."""
         return Neighbourhood()
+
+    def suppress(self, boxes: Floats, activations: Floats) -> tuple[Ints, Floats, Floats]:
+        """Which windows of one class are detections, and their final boxes and activations."""
+        kept = suppress(boxes, activations, self.neighbourhood)
+        return kept, boxes[kept], activations[kept]
 
     def confidence(self, activations: Floats) -> Floats:
         """Activations as scores from 0 to 1, by the logistic function; `REJECTED` gives 0.
@@ -155,7 +177,7 @@ class WindowClassifier(Classifier):
         """Learn from labelled images: first against random background, then against mistakes."""
         rng, mirror = np.random.default_rng(self.random_state), self.mirror is not False
         # Whole images are prepared, as in detection, so that crops keep their true contrast.
-        scenes = [replace(scene, image=self.prepare(scene.image)) for scene in scenes]
+        scenes = [replace(scene, image=self.prepare(to_gray(scene.image))) for scene in scenes]
         repeats = (_CROPS[0] - 1) // sum(len(scene.boxes) for scene in scenes)
         objects = [
             np.r_[each, jittered(each.repeat(repeats, axis=0), np.full(2, 0.03), 0.08, rng)]
@@ -168,16 +190,21 @@ class WindowClassifier(Classifier):
         self.fit_prepared(positives, negatives, mirror)
         report("finding its mistakes", 0.4)
         some = training.up_to_pixels(scenes, _MINING_PIXELS, rng)
-        mistakes, scores = training.hard_negatives(some, window, self.resampler, self._peaks)
-        worst = [mistakes[index] for index in np.argsort(-scores, kind="stable")[: len(positives)]]
+        mistakes = [mistake for scene in some for mistake in self._mistakes(scene)]
+        worst = [crop for _, crop in sorted(mistakes, key=lambda each: -each[0])[: len(positives)]]
         report("learning from them", 0.7)
         return self.fit_prepared(positives, np.array([*negatives, *worst]), mirror)
 
-    def _peaks(self, image: Gray) -> tuple[Floats, Floats, Gray]:
-        boxes, activations = self.score_windows(image)
-        kept = suppress(boxes, activations, Neighbourhood(0.5, 0.5, veto=False))
-        crops = [image[y0:y1, x0:x1] for x0, y0, x1, y1 in boxes[kept].astype(int)]
-        return boxes[kept], activations[kept], np.array(crops)
+    def _mistakes(self, scene: Scene) -> Iterator[tuple[float, Gray]]:
+        """The activation and the crop of the strongest peaks that are no object, at every scale."""
+        widths = self.window_[1] / SCALE_RATIO, max(scene.image.shape[1], self.window_[1])
+        for image, scale in pyramid(scene.image, self.window_, widths, resampler=self.resampler):
+            boxes, activations = self.score_windows(image)
+            kept = suppress(boxes, activations, Neighbourhood(0.5, 0.5, veto=False))
+            kept = kept[: max(_PEAKS_PER_LEVEL, image.size // 2000)]
+            for index in kept[training.is_background(boxes[kept] / scale, scene)]:
+                x0, y0, x1, y1 = boxes[index].astype(int)
+                yield activations[index], image[y0:y1, x0:x1].copy()
 
 
 def _sample_crops(

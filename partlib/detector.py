@@ -13,15 +13,16 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from partlib import search, validation
-from partlib.arrays import Floats, Gray
+from partlib.arrays import Floats, Ints, Pixels, Shape
 from partlib.boxes import Detections, as_boxes, sizes
 from partlib.classifier import Classifier, SklearnClassifier
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator, Shapes, all_or_nothing, learned
-from partlib.evaluation.matching import Evaluation, evaluate
+from partlib.evaluation.matching import Evaluation, evaluate, pooled
+from partlib.images import to_crops
 from partlib.io.files import StrPath
 from partlib.io.folders import images_under
-from partlib.io.labels import Labels, read_labels
+from partlib.io.labels import Labels, quoted, read_labels
 from partlib.io.pictures import ImageLike, read_image
 from partlib.methods import DEFAULT_METHOD, METHODS
 from partlib.model_file import MODEL_CLASSES, read_model, write_model
@@ -29,19 +30,21 @@ from partlib.parts import PartClassifier
 from partlib.progress import Progress, listening, report, side_by_side
 from partlib.scenes import Scene
 from partlib.search import SCALE_RATIO, Level, Widths, clip_widths
-from partlib.training import choose_window, least_width, load_scenes, window_for_crops
+from partlib.sizes import SizePrior, choose_window, least_width, window_for_crops
+from partlib.training import load_scenes, without_rare_classes
 from partlib.validation import UNVALIDATED_THRESHOLD, Validation
 
 BUNDLED_MODEL = Path(__file__).parent / "cascade" / "cars.npz"
 
 _VALIDATION_SCALES = 1.0, 1.4
+_WEAK = 100  # for an image of up to a megapixel
 
 Search = Literal["suppression", "elimination"]
 
 
 @dataclass(kw_only=True, eq=False)
 class Detector(Estimator):
-    """Finds one kind of object in images.
+    """Finds objects in images, of one class or of several.
 
     A new `threshold` or `label` takes effect at once. A new value of any other parameter leaves
     the detector untrained until the next `fit`.
@@ -58,7 +61,7 @@ class Detector(Estimator):
     random_state : int, optional
         Draws everything that training leaves to chance. Left out, the classifier's, which is 0.
     label : str
-        The name of the class. Left out, `fit_scenes` takes it from the labels.
+        The name of the class, if there is only one. Left out, `fit_scenes` takes it from the labels.
 
     Attributes
     ----------
@@ -66,6 +69,10 @@ class Detector(Estimator):
         The fitted classifier. Its `window_` is the `(height, width)` that it looks through.
     least_width_ : float
         The narrowest object that is looked for by default.
+    sizes_ : SizePrior or None
+        The usual size of each class. Only a cascade that learned from scenes has it.
+    classes_ : tuple of str
+        The names of the classes that it finds.
     threshold_ : float
         The least score that is reported: `threshold`, or else the one that `fit` chose.
     validation_ : Validation or None
@@ -80,6 +87,7 @@ class Detector(Estimator):
 
     classifier_: Classifier = learned()
     least_width_: float = learned()
+    sizes_: SizePrior | None = learned()
     fitted_threshold_: float = learned()
     validation_: Validation | None = learned()
 
@@ -91,7 +99,13 @@ class Detector(Estimator):
         detector = cls(method=classifier.untrained(), threshold=threshold)
         detector.classifier_, detector.fitted_threshold_ = classifier, threshold
         detector.least_width_, detector.validation_ = classifier.window_[1] / SCALE_RATIO, None
+        detector.sizes_ = None
         return detector
+
+    @property
+    def classes_(self) -> tuple[str, ...]:
+        classes = self.classifier_.classes
+        return classes if len(classes) > 1 else (self.label,)
 
     @property
     def threshold_(self) -> float:
@@ -132,20 +146,21 @@ class Detector(Estimator):
         -------
         self : Detector
         """
-        classifier, given = self._new_classifier(), [_crops(positives), _crops(negatives)]
-        window, resampler = window_for_crops(given[0]), classifier.resampler
-        objects, others = (
-            np.stack([resampler(crop).cut(np.r_[0, 0, crop.T.shape], window) for crop in crops])
-            for crops in given
-        )
-        smallest = least_width(np.array([crop.T.shape for crop in given[0]]), window)
-        self.least_width_ = min(smallest, window[1] / SCALE_RATIO)
+        classifier = self._new_classifier()
+        given = [_crops(each, not classifier.general) for each in (positives, negatives)]
+        window, count = window_for_crops(given[0]), len(given[0])
+        frames = ((crop, np.r_[0, 0, crop.shape[1::-1]]) for crop in given[0] + given[1])
+        resized = [classifier.resampler(crop).cut(frame, window) for crop, frame in frames]
+        objects, others = np.split(to_crops(resized, as_gray=False), [count])
+        smallest = least_width(np.array([crop.shape[1::-1] for crop in given[0]]), window)
+        self.least_width_, self.sizes_ = min(smallest, window[1] / SCALE_RATIO), None
 
-        def trial() -> Evaluation:
+        def trial() -> list[Evaluation]:
             seed = classifier.random_state
             *kept, held = validation.hold_out(objects, others, seed, _VALIDATION_SCALES)
             twin = Detector.from_fitted(classifier.untrained().fit(*kept))
-            return evaluate(held.truth, [twin.detect(image, held.widths) for image in held.images])
+            found = [twin.detect(image, held.widths) for image in held.images]
+            return [evaluate(held.truth, found)]
 
         with listening(progress):
             return self._train(lambda: classifier.fit(objects, others), trial, composed=True)
@@ -171,26 +186,45 @@ class Detector(Estimator):
         """
         if isinstance(scenes, str | os.PathLike):
             scenes = read_labels(scenes)
-        if isinstance(scenes, Labels):
-            if self.label in ("", vars(self).get("_taken_label")):  # not the user's own choice
-                self.label = self._taken_label = scenes.label
-            scenes = scenes.scenes()
         classifier = self._new_classifier()
         rng = np.random.default_rng(classifier.random_state)
+        listed = _listed(scenes.scenes() if isinstance(scenes, Labels) else scenes)
         with listening(progress):
-            loaded, object_sizes = load_scenes(_listed(scenes), classifier.resampler, rng)
-            window = choose_window(sizes(np.concatenate([scene.boxes for scene in loaded])))
-            self.least_width_ = least_width(object_sizes, window)
+            loaded, scales = load_scenes(listed, classifier.resampler, not classifier.general, rng)
+            loaded = without_rare_classes(loaded)
+            window = self._measure(loaded, scales, classifier)
 
-            def trial() -> Evaluation:
+            def trial() -> list[Evaluation]:
                 kept, held = validation.split_scenes(loaded, rng)
                 twin = Detector.from_fitted(classifier.untrained().fit_scenes(kept, window))
-                twin.least_width_ = self.least_width_
-                found = [twin.detect(scene.image) for scene in held]
-                ignored = [scene.ignored for scene in held]
-                return evaluate([scene.boxes for scene in held], found, ignored=ignored)
+                twin._measure(loaded, np.ones(len(loaded)), classifier)
+                return validation.judge(held, [twin.detect(s.image) for s in held], twin.classes_)
 
             return self._train(lambda: classifier.fit_scenes(loaded, window), trial, composed=False)
+
+    def _measure(self, scenes: list[Scene], scales: Floats, classifier: Classifier) -> Shape:
+        """Learn the objects' names and sizes, as they were before `scales`, and choose a window."""
+        labels = np.concatenate([scene.labels for scene in scenes])
+        if len(names := np.unique(labels).tolist()) > 1 and not classifier.general:
+            remedy = "make them one with --merge, or choose one with --label"
+            raise PartlibError(
+                f"only the cascade learns several classes; {remedy}: {quoted(names)}"
+            )
+        if self.label in ("", vars(self).get("_taken_label")):  # not the user's own choice
+            self.label = self._taken_label = names[0] if len(names) == 1 else ""
+        owners = np.repeat(np.arange(len(scenes)), [len(scene.boxes) for scene in scenes])
+        shown = sizes(np.concatenate([scene.boxes for scene in scenes]))
+        given, window = (
+            shown / scales[owners, None],
+            choose_window(shown, labels, classifier.window_areas),
+        )
+        self.least_width_, self.sizes_ = least_width(given, window, labels), None
+        if classifier.general:
+            pictures = [scene.area for scene in scenes] / scales**2
+            self.sizes_ = SizePrior().fit(given, pictures[owners], labels)
+        else:  # nothing tells it of a smaller picture
+            self.least_width_ = min(self.least_width_, window[1])
+        return window
 
     def _new_classifier(self) -> Classifier:
         classifier = _classifier(self.method)
@@ -202,11 +236,11 @@ class Detector(Estimator):
         return classifier
 
     def _train(
-        self, learn: Callable[[], Classifier], trial: Callable[[], Evaluation], composed: bool
+        self, learn: Callable[[], Classifier], trial: Callable[[], list[Evaluation]], composed: bool
     ) -> Self:
         """Learn from everything, while a twin learns from most of it and is tried on the rest."""
 
-        def try_twin() -> Evaluation | None:
+        def try_twin() -> list[Evaluation] | None:
             with suppress(PartlibError):  # too little is left to learn from, or to hold out
                 return trial() if self.threshold is None else None
             return None
@@ -216,7 +250,7 @@ class Detector(Estimator):
         report("learning", 0.2)
         self.classifier_, evaluation = side_by_side(learn, try_twin)
         if evaluation is not None:
-            self.fitted_threshold_ = validation.choose_threshold(evaluation)
+            self.fitted_threshold_ = validation.choose_threshold(pooled(evaluation))
             self.validation_ = Validation.of(evaluation, self.threshold_, composed)
         return self
 
@@ -235,10 +269,10 @@ class Detector(Estimator):
             An array is grey, RGB or RGBA.
         widths : (least, greatest), optional
             The object widths to look for, in pixels. Left out, every size from the model's
-            smallest to the image's.
+            smallest to the image's, with sizes that were rare in training held to be less likely.
         threshold : float, optional
-            The least score to report. Left out, the model's own; 0 gives every detection that
-            survives the search.
+            The least score to report. Left out, the model's own; 0 gives the weak detections too:
+            at most 100, or 100 for each megapixel, or as many as there are strong ones.
         search : {"suppression", "elimination"}
             Elimination needs a model of the `parts` method.
 
@@ -250,43 +284,60 @@ class Detector(Estimator):
         threshold = _checked_threshold(self.threshold_ if threshold is None else threshold)
         if search not in ("suppression", "elimination"):
             raise PartlibError(f"search must be 'suppression' or 'elimination', not {search!r}")
-        run = self._suppress if search == "suppression" else self._eliminate
         span = None if widths is None else _checked_widths(widths)
-        boxes, scores = run(self._levels(image, span), threshold)
-        return Detections(clip_widths(boxes, *span) if span else boxes, scores, self.label)
+        pixels = read_image(image, not self.classifier_.sees_colour)
+        area, levels = math.prod(pixels.shape[:2]), self._levels(pixels, span)
+        if search == "elimination":
+            return self._eliminate(levels, span, threshold)
+        _, classes, boxes, activations = self.rank(levels, None if span else area)
+        scores = self.classifier_.confidence(activations)
+        count = np.count_nonzero(scores >= threshold)
+        if count > _WEAK:
+            strong = np.count_nonzero(scores >= (min(self.threshold_, 0.5) or 0.5))
+            count = min(count, strong + max(_WEAK, _WEAK * area // 10**6, strong))
+        boxes = clip_widths(boxes[:count], *span) if span else boxes[:count]
+        return Detections(boxes, scores[:count], np.array(self.classes_).take(classes[:count]))
+
+    def rank(self, levels: Iterable[Level], area: int | None) -> tuple[Ints, Ints, Floats, Floats]:
+        """Best first, what survives suppression: each one's place among all the accepted windows,
+        and its class, box and activation. Given the picture's `area`, sizes count too."""
+        classifier, count = self.classifier_, len(self.classes_)
+        all_boxes, all_activations = [np.empty((0, 4))], [np.empty((0, count))]
+        for image, scale in levels:
+            boxes, activations = classifier.score_windows(image)
+            all_boxes.append(boxes / scale)
+            all_activations.append(activations.reshape(-1, count))
+        boxes, activations = np.concatenate(all_boxes), np.concatenate(all_activations)
+        if self.sizes_ and area:
+            activations += self.sizes_(boxes, area)
+        found = [classifier.suppress(boxes, column.copy()) for column in activations.T]
+        kept, boxes, activations = (
+            found[0] if count == 1 else map(np.concatenate, zip(*found, strict=True))
+        )
+        classes = np.arange(count).repeat([len(each[0]) for each in found])
+        order = (-activations).argsort(kind="stable")
+        return kept[order], classes[order], boxes.take(order, axis=0), activations[order]
 
     def levels(self, image: ImageLike, widths: Sequence[float] | None = None) -> list[Level]:
         """The prepared and resized images that `detect` searches, largest first."""
-        return list(self._levels(image, None if widths is None else _checked_widths(widths)))
+        pixels = read_image(image, not self.classifier_.sees_colour)
+        return list(self._levels(pixels, None if widths is None else _checked_widths(widths)))
 
     def save(self, path: StrPath) -> None:
         """Write the model as one `.npz` file, for `load_model`."""
         write_model(self, path)
 
-    def _levels(self, image: ImageLike, widths: Widths | None) -> Iterator[Level]:
-        own, widths = self.classifier_, widths or (self.least_width_, math.inf)
-        prepared = own.prepare(read_image(image))
-        return search.pyramid(prepared, own.window_, widths, own.overhang, own.resampler)
+    def _levels(self, pixels: Pixels, widths: Widths | None) -> Iterator[Level]:
+        own, least = self.classifier_, self.least_width_
+        if self.sizes_ and not widths:  # a smaller picture may be one that was shrunk
+            shrunk = least * float(self.sizes_.zoom(math.prod(pixels.shape[:2])))
+            least = min(least, max(shrunk, own.window_[1] / 2))
+        span = widths or (least, math.inf)
+        return search.pyramid(own.prepare(pixels), own.window_, span, own.overhang, own.resampler)
 
-    def _suppress(self, levels: Iterable[Level], threshold: float) -> tuple[Floats, Floats]:
-        classifier = self.classifier_
-        all_boxes: list[Floats] = [np.empty((0, 4))]
-        all_activations: list[Floats] = [np.empty(0)]
-        for image, scale in levels:
-            boxes, activations = classifier.score_windows(image)
-            all_boxes.append(boxes / scale)
-            all_activations.append(activations)
-        boxes, activations = np.concatenate(all_boxes), np.concatenate(all_activations)
-        if classifier.averages_boxes:
-            kept, boxes = search.suppress_and_average(boxes, activations, classifier.neighbourhood)
-        else:
-            kept = search.suppress(boxes, activations, classifier.neighbourhood)
-            boxes = boxes[kept]
-        scores = classifier.confidence(activations[kept])
-        strong = np.count_nonzero(scores >= threshold)
-        return boxes[:strong], scores[:strong]
-
-    def _eliminate(self, levels: Iterable[Level], threshold: float) -> tuple[Floats, Floats]:
+    def _eliminate(
+        self, levels: Iterable[Level], span: Widths | None, threshold: float
+    ) -> Detections:
         classifier, maps, scales = self.classifier_, [], []
         if not isinstance(classifier, PartClassifier):
             raise PartlibError("search by elimination needs a model of the 'parts' method")
@@ -296,11 +347,12 @@ class Detector(Estimator):
         steps = search.eliminate(maps, scales)
         scored = ((box, classifier.confidence(np.array(value))) for box, value in steps)
         found = list(takewhile(lambda step: step[1] >= threshold, scored))
-        return as_boxes([box for box, _ in found]), np.array([score for _, score in found])
+        boxes, scores = as_boxes([box for box, _ in found]), [score for _, score in found]
+        return Detections(clip_widths(boxes, *span) if span else boxes, scores, self.label)
 
     def shapes(self) -> Shapes:
         _checked_threshold(self.threshold_)
-        return {}
+        return {"sizes_.means_": (len(self.classes_),)} if self.sizes_ else {}
 
 
 def load_model(path: StrPath | None = None) -> Detector:
@@ -332,9 +384,9 @@ def _listed(items: Any) -> Sequence[Any]:
     return list(items) if isinstance(items, Iterable) else [items]
 
 
-def _crops(images: Iterable[ImageLike] | StrPath) -> list[Gray]:
+def _crops(images: Iterable[ImageLike] | StrPath, as_gray: bool) -> list[Pixels]:
     listed = images_under(Path(images)) if isinstance(images, str | os.PathLike) else images
-    crops = [read_image(image) for image in _listed(listed)]
+    crops = [read_image(image, as_gray) for image in _listed(listed)]
     if not crops or not all(crop.size for crop in crops):
         raise PartlibError("training needs both positive and negative crops, none of them empty")
     return crops

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import ExifTags, Image, ImageOps
 
-from partlib.arrays import Floats, Gray
+from partlib.arrays import Floats, Gray, Pixels
 from partlib.errors import PartlibError
 
 MAX_PIXELS = 178_956_970  # Pillow's hard limit
+_TINT = 4  # levels by which compression may part the channels of a grey picture
 
 
 def to_gray(image: ArrayLike | Image.Image) -> Gray:
@@ -38,13 +39,29 @@ def to_gray(image: ArrayLike | Image.Image) -> Gray:
     return np.array(to_picture(image).convert("L"))
 
 
-def to_crops(crops: Sequence[ArrayLike] | Gray) -> Gray:
-    """Images of one size as one `(n, height, width)` array."""
-    grays = [to_gray(crop) for crop in crops]
-    shapes = {gray.shape for gray in grays}
+def to_pixels(image: ArrayLike | Image.Image) -> Pixels:
+    """As `to_gray`, except that an image with colour channels comes as `(height, width, 3)`."""
+    is_ready = type(image) is np.ndarray and image.dtype == np.uint8 and image.ndim >= 2
+    if is_ready and image.shape[2:] in ((), (3,)) and image.size:
+        return image if image.flags.carray else image.copy()
+    return np.array(to_picture(image))
+
+
+def has_colour(images: Sequence[Pixels]) -> bool:
+    """Whether a quarter of the images show any colour. Grey is often saved in three channels."""
+    samples = (image[::7, ::7] for image in images if image.ndim == 3)
+    return 4 * sum(bool(np.ptp(each, axis=2).max() > _TINT) for each in samples) >= len(images)
+
+
+def to_crops(crops: Sequence[ArrayLike] | Gray, as_gray: bool = True) -> Pixels:
+    """Images of one size as one array: in colour if that is allowed, and they have it."""
+    images = [to_pixels(crop) for crop in crops]
+    shapes = {image.shape[:2] for image in images}
     if len(shapes) != 1:
         raise PartlibError(f"crops must all have one size, but there are {len(shapes)} sizes")
-    return np.stack(grays)
+    if as_gray or not has_colour(images):
+        return np.stack([to_gray(image) for image in images])
+    return np.stack([np.dstack([image] * 3) if image.ndim == 2 else image for image in images])
 
 
 def to_picture(image: ArrayLike | Image.Image) -> Image.Image:

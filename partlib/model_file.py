@@ -10,37 +10,25 @@ from typing import Any, TypeVar
 import numpy as np
 
 from partlib import cascade, fusion, parts
-from partlib.arrays import Bools, Floats, Gray, Ints
+from partlib.arrays import Bools, Floats, Gray, Ints, Weights
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator, is_of_type
 from partlib.io.files import StrPath, replacing
+from partlib.migration import upgraded
+from partlib.sizes import SizePrior
 from partlib.validation import Validation
 
-_CLASSES: list[Any] = [Validation, cascade.CascadeClassifier, cascade.Readout]
+_CLASSES: list[Any] = [Validation, SizePrior, cascade.CascadeClassifier, cascade.Network]
 _CLASSES += [parts.PartClassifier, parts.PixelClassifier, parts.NeighbourClassifier, parts.Snow]
 _CLASSES += [fusion.FusionClassifier, fusion.IcaClassifier, fusion.Combiner, fusion.FixedRule]
 MODEL_CLASSES = {kind.__name__: kind for kind in _CLASSES}
 """The one table of what a model file may hold, besides the estimator at its top."""
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 1 << 30
 _HEADER = "partlib_model"
-_POSITIVE = {"typical_", "match_fraction", "distance_step", "least_width_"}
-_DTYPES = {Floats: ("f4", "f8"), Ints: ("i4", "i8"), Gray: ("u1",), Bools: ("?",)}
-
-# Format 1 kept some parameters in classes of their own, which are now part of their owner.
-_MERGED = {"Forstner", "Vocabulary", "Relations", "Basis", "AdaBoost", "PartFilters"}
-_RENAMED = {"Basis.kind": "basis", "AdaBoost.features_": "chosen_", "PartFilters.count": "parts"}
-_RENAMED |= {"CascadeClassifier.wear": "degrade", "Vocabulary.starts_": "sizes_"}
-_RENAMED |= {"Detector.threshold_": "fitted_threshold_"}
-_DROPPED = {"Basis.random_state", "Basis.converged_", "AdaBoost.errors_"}
-_DROPPED |= {"PartClassifier.relation_table_", "CascadeClassifier.step"}
-_DROPPED |= {"NeighbourClassifier.totals_", "NeighbourClassifier.lengths_"}
-_DROPPED |= {"PixelClassifier.weights_"}
-# Its part detector had one reading of the paper on points that are now parameters.
-_FORMAT_1_READING: dict[str, Any] = {"box": False, "significance": 1.0, "relative_strength": False}
-_FORMAT_1_READING |= {"shifts": "overlap", "order": "shuffled", "vocabulary_start": None}
-_FORMAT_1_READING |= {"seen_parts_only": False, "fixed_neighbourhood": False}
+_POSITIVE = {"typical_", "match_fraction", "distance_step", "least_width_", "picture_", "reach_"}
+_DTYPES = {Floats: ("f4", "f8"), Ints: ("i4", "i8"), Gray: ("u1",), Bools: ("?",), Weights: ("i1",)}
 
 Kind = TypeVar("Kind", bound=Estimator)
 
@@ -69,9 +57,8 @@ def read_model(path: StrPath, kind: type[Kind]) -> Kind:
                 f"model format {header['version']} is from a newer partlib, and this one "
                 f"reads up to {FORMAT_VERSION}; upgrade partlib"
             )
-        if header["version"] == 1:
-            header["model"] = _from_format_1(header["model"], arrays)
-        model = _decode(header["model"], arrays, MODEL_CLASSES | {kind.__name__: kind})
+        tree = upgraded(header["model"], arrays, header["version"])
+        model = _decode(tree, arrays, MODEL_CLASSES | {kind.__name__: kind})
         if not isinstance(model, kind):
             raise TypeError
         _check(model)
@@ -141,25 +128,3 @@ def _is_sound(value: Any, annotation: Any) -> bool:
     if annotation is int:  # a count, a size or a seed
         return is_of_type(value, int) and value >= 0
     return is_of_type(value, annotation) and (annotation is not float or np.isfinite(value))
-
-
-def _from_format_1(node: Any, arrays: dict[str, Any]) -> Any:
-    if isinstance(node, list):
-        return [_from_format_1(item, arrays) for item in node]
-    if not isinstance(node, dict) or "array" in node:
-        return node
-    values: dict[str, Any] = {}
-    for name, old in node["fields"].items():
-        value, key = _from_format_1(old, arrays), f"{node['class']}.{name}"
-        if key == "Vocabulary.starts_":
-            arrays[value["array"]] = np.diff(arrays[value["array"]])
-        if isinstance(value, dict) and value.get("class") in _MERGED:
-            values |= value["fields"]
-        elif key not in _DROPPED:
-            values[_RENAMED.get(key, name)] = value
-    if node["class"] == "PartClassifier":
-        values |= _FORMAT_1_READING
-        if "sizes_" in values:
-            values["searched_"] = {"array": values["sizes_"]["array"] + ".searched"}
-            arrays[values["searched_"]["array"]] = arrays[values["sizes_"]["array"]] > 0
-    return {"class": node["class"], "fields": values}

@@ -1,5 +1,6 @@
 """Holding examples out of training, and choosing the threshold on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,12 +8,13 @@ import numpy as np
 import scipy
 
 from partlib.arrays import Gray, Ints
+from partlib.boxes import Detections
 from partlib.cascade.augmentation import collages
 from partlib.datasets import Benchmark
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator
 from partlib.evaluation.criteria import Ellipse, Ellipsoid
-from partlib.evaluation.matching import Evaluation
+from partlib.evaluation.matching import Evaluation, evaluate, pooled
 from partlib.scenes import Scene
 
 UNVALIDATED_THRESHOLD = 0.9
@@ -32,7 +34,7 @@ def split_off(count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
 
 
 def split_scenes(scenes: list[Scene], rng: np.random.Generator) -> tuple[list[Scene], list[Scene]]:
-    """Scenes to train on and to hold out. Both have objects."""
+    """Scenes to train on and to hold out. Both have objects, and the first have every class."""
     shown = [scene for scene in scenes if len(scene.boxes)]
     if len(shown) < 3:
         raise PartlibError("too few images have objects to hold any out")
@@ -41,7 +43,24 @@ def split_scenes(scenes: list[Scene], rng: np.random.Generator) -> tuple[list[Sc
         keep, hold = split_off(len(group), rng)
         kept += [group[index] for index in keep]
         held += [group[index] for index in hold]
+    known = {name for scene in kept for name in scene.labels}
+    kept += [scene for scene in held if not known.issuperset(scene.labels)]
+    held = [scene for scene in held if known.issuperset(scene.labels)]
+    if not any(len(scene.boxes) for scene in held):
+        raise PartlibError("every image is needed to learn its classes")
     return kept, held
+
+
+def judge(scenes: list[Scene], found: list[Detections], classes: Sequence[str]) -> list[Evaluation]:
+    """The verdicts on each class's detections in these scenes."""
+    return [
+        evaluate(
+            [s.boxes[(s.labels == name) | (len(classes) == 1)] for s in scenes],
+            [each[each.labels == name] for each in found],
+            ignored=[scene.ignored for scene in scenes],
+        )
+        for name in classes
+    ]
 
 
 def hold_out(
@@ -81,20 +100,22 @@ class Validation(Estimator):
     correct: int
     false: int
     average_precision: float
-    """At an intersection over union of 0.5."""
+    """At an intersection over union of 0.5, as the mean over classes."""
     composed: bool
     """Whether the images were pasted together from crops."""
 
     @classmethod
-    def of(cls, evaluation: Evaluation, threshold: float, composed: bool) -> Self:
-        """The summary of an evaluation at a threshold."""
+    def of(cls, classes: list[Evaluation], threshold: float, composed: bool) -> Self:
+        """The summary of each class's evaluation at a threshold."""
+        evaluation = pooled(classes)
+        precisions = [each.curve().average_precision for each in classes if each.objects.any()]
         counts = evaluation.at(threshold)
         return cls(
             images=len(evaluation.objects),
             objects=counts.objects,
             correct=counts.correct,
             false=counts.false,
-            average_precision=evaluation.curve().average_precision,
+            average_precision=sum(precisions) / len(precisions),
             composed=composed,
         )
 

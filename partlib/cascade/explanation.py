@@ -1,7 +1,7 @@
 """A figure that says why the cascade reported a box."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -9,16 +9,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from partlib.arrays import Floats, Gray, Ints
-from partlib.cascade.channels import CELL, CHANNELS
+from partlib.arrays import Floats, Ints, Pixels
+from partlib.cascade.channels import CELL
 from partlib.cascade.classifier import CascadeClassifier
-from partlib.cascade.filters import REGION, SPAN, cell_patches, region_starts
-from partlib.cascade.resampling import bilinear
-from partlib.cascade.template import block_count
+from partlib.cascade.filters import REGION, SPAN, cell_patches, cut, regions
+from partlib.cascade.template import Layout
 from partlib.detector import Detector
 from partlib.drawing import draw_boxes, show
 from partlib.errors import PartlibError
-from partlib.io.pictures import ImageLike
+from partlib.io.pictures import ImageLike, read_image
 
 _FOR, _AGAINST = "#0072b2", "#d55e00"
 _PARTS_SHOWN = 8
@@ -28,8 +27,8 @@ _PARTS_SHOWN = 8
 class Evidence:
     """Votes are in log-odds. All of them, with `prior`, add up to the fused activation."""
 
-    crop: Gray
-    """What was judged, at the window's size."""
+    crop: Pixels
+    """What was judged, at the window's size, with its margin."""
     block_votes: Floats
     """One per block of 8x8 pixels, shape `(rows, columns)`."""
     part_votes: Floats
@@ -38,7 +37,7 @@ class Evidence:
     part_boxes: Floats
     """Where in the crop each part responded most."""
     prior: float
-    """The activation before any vote."""
+    """The activation before any vote, given the box's shape and size and its neighbours."""
 
     @property
     def activation(self) -> float:
@@ -67,9 +66,10 @@ def explain(
     found = detector.detect(image, widths, threshold=0)
     if not 0 <= rank < len(found):
         raise PartlibError(f"there is no detection of rank {rank}: the image has {len(found)}")
-    evidence = evidence_for(detector, image, found.scores[rank], widths)
+    evidence = evidence_for(detector, image, rank, widths)
+    title = f"The detection: {found.labels[rank]}".removesuffix(": ")
     figure, axes = plt.subplots(2, 2, figsize=(7.5, 4.8), layout="constrained")
-    show(image, found.xyxy[rank], ax=axes[0, 0]).set_title("The detection")
+    show(image, found.xyxy[rank], ax=axes[0, 0]).set_title(title, parse_math=False)
     _plot_sum(axes[0, 1], evidence, found.scores[rank])
     _plot_blocks(axes[1, 0], evidence)
     _plot_parts(axes[1, 1], evidence)
@@ -77,51 +77,52 @@ def explain(
 
 
 def evidence_for(
-    detector: Detector, image: ImageLike, score: float, widths: Sequence[float] | None = None
+    detector: Detector, image: ImageLike, rank: int, widths: Sequence[float] | None = None
 ) -> Evidence:
-    """The evidence behind the detection that got this score."""
+    """The evidence behind the detection of this rank."""
     classifier: Any = detector.classifier_
     is_whole = isinstance(classifier, CascadeClassifier) and classifier.stop_after == "fusion"
     if not is_whole or classifier.combiner_.degree != 1:
         raise PartlibError("only a whole 'cascade' model with a linear combiner can be explained")
-    proposals = []
-    for level in detector.levels(image, widths):
-        scores = classifier.confidence(classifier.score_windows(level.image)[1])
-        boxes, _ = classifier.propose(level.image)
-        proposals += [(abs(s - score), level.image, b) for s, b in zip(scores, boxes, strict=True)]
-    _, level_image, box = min(proposals, key=lambda proposal: proposal[0])
-    return weigh(classifier, level_image, box)
+    levels, (height, width, *_) = detector.levels(image, widths), read_image(image).shape
+    places, classes, _, activations = detector.rank(levels, None if widths else height * width)
+    judged = [
+        (level.image, box)
+        for level in levels
+        for box in classifier.verify(level.image, classifier.propose(level.image)[0])[2]
+    ]
+    evidence = weigh(classifier, *judged[places[rank]], classes[rank])
+    return replace(evidence, prior=evidence.prior + activations[rank] - evidence.activation)
 
 
-def weigh(classifier: CascadeClassifier, image: Gray, box: Floats) -> Evidence:
-    """The evidence in one proposed box. The classifier's combiner must be linear."""
-    window, verifier = classifier.window_, classifier.verifier_
-    intercept, *slopes = classifier.combiner_.form_[0]
-    worth = slopes * verifier.scales_[:2].astype(float)
-    votes = worth @ verifier.weights_[:2] * classifier.describe(image, box[None])[0]
-    blocks, parts = np.split(votes, [block_count(window)])
-    x0, y0, x1, y1 = box
-    crop = bilinear(image, x0, y0, x1, y1, window)
-    corners = _best_places(crop, classifier.filters_)
+def weigh(classifier: CascadeClassifier, image: Pixels, box: Floats, number: int = 0) -> Evidence:
+    """The evidence in one box for the class of this number. The combiner must be linear."""
+    layout, features = classifier.layout, classifier.describe(image, box[None])
+    votes = np.zeros(features.shape[1])
+    members = classifier.judge_, classifier.verifier_
+    for worth, member in zip(classifier.combiner_.form_[0, 1:], members, strict=True):
+        slopes = member.slopes(features[0])[number]
+        votes[: len(slopes)] += worth * slopes * features[0, : len(slopes)]
+    blocks, parts = np.split(votes[:-1], [layout.blocks])
+    (crop,) = cut(image, box[None], layout)
+    corners = _best_places(crop, layout, classifier.filters_)
     return Evidence(
         crop,
-        blocks.reshape(CHANNELS, window[0] // CELL // 2, -1).sum(axis=0),
+        blocks.reshape(layout.channels, layout.cells[0] // 2, -1).sum(axis=0),
         parts,
         np.arange(len(parts)) % classifier.parts,
         CELL * np.hstack([corners, corners + SPAN]).astype(float),
-        float(intercept + worth @ verifier.biases_[:2]),
+        float(classifier.combiner_(classifier.weigh(features)[0])[0, number] - votes[:-1].sum()),
     )
 
 
-def _best_places(crop: Gray, filters: Floats) -> Ints:
+def _best_places(crop: Pixels, layout: Layout, filters: Floats) -> Ints:
     """The `x, y` of each part's best cell in each region, in the order of `describe`."""
-    answers = cell_patches(crop) @ filters[:-1]
-    corners = []
-    for top in region_starts(crop.shape[0] // CELL):
-        for left in region_starts(crop.shape[1] // CELL):
-            region = answers[top : top + REGION, left : left + REGION]
-            y, x = np.divmod(region.reshape(-1, region.shape[2]).argmax(axis=0), region.shape[1])
-            corners.append(np.column_stack([left + x, top + y]))
+    answers, corners = cell_patches(crop, layout) @ filters[:-1], []
+    for top, left in regions(layout.cells):
+        region = answers[top : top + REGION, left : left + REGION]
+        y, x = np.divmod(region.reshape(-1, region.shape[2]).argmax(axis=0), region.shape[1])
+        corners.append(np.column_stack([left + x, top + y]))
     return np.concatenate(corners)
 
 

@@ -1,169 +1,233 @@
 """Fitting the cascade's stages to augmented scenes, each to the mistakes of the one before."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from partlib import training
-from partlib.arrays import Bools, Floats, Gray, Shape
-from partlib.boxes import areas, best_overlap, centres, from_centres, sizes
-from partlib.cascade.channels import CELL
-from partlib.cascade.filters import describe, window_blocks
-from partlib.cascade.linear import Readout, ridge, scores, support_vector_machine
+from partlib.arrays import Bools, Bytes, Floats, Ints, Pixels, Shape
+from partlib.boxes import best_overlap, centres, sizes
+from partlib.cascade.filters import describe, spherical_k_means
+from partlib.cascade.network import Network
 from partlib.cascade.resampling import FastResampler
-from partlib.cascade.template import block_count, corrected, peaks
+from partlib.cascade.template import OVERHANG, Layout, peaks
+from partlib.cascade.tune import T
 from partlib.errors import PartlibError
-from partlib.fusion import Combiner
 from partlib.scenes import Scene
-from partlib.search import SCALE_RATIO
-from partlib.training import hard_negatives, jittered, random_windows, strongest_peaks
+from partlib.search import SCALE_RATIO, pyramid
+from partlib.sizes import in_windows, window_shaped
+from partlib.training import NO_BACKGROUND, is_background, jittered, random_windows
 
-_TEMPLATE_PENALTY = 1.0
-_VERIFIER_PENALTY = 0.5
-_ALIGNMENT_PENALTY = 8.0
-_MARGIN = -1.0  # background that scores lower cannot change the template
-# Overlaps with an object: below the first a box is background, above the second it learns to
-# align, and above the third it is the object.
-_OFF_TARGET, _NEAR_TARGET, _ON_TARGET = 0.45, 0.55, 0.7
+if TYPE_CHECKING:
+    from partlib.cascade.classifier import CascadeClassifier
 
-_WRONG_SIZES = 0.62, 1.6  # the object is plain to see, but not framed
-_LOWEST_FLOOR = -2.0
-_SAFETY = 0.4  # new objects score lower than those that the template has learned from
-_STRETCH = 5
-
-
-def learn_proposer(scenes: list[Scene], window: Shape, rng: np.random.Generator) -> Readout:
-    """A template that tolerates half a cell and half a pyramid step, and corrections for both."""
-    cell = CELL / np.array(window[::-1])
-    half_step = math.log(SCALE_RATIO) / 2
-    truths = [_near_window_size(scene, window) for scene in scenes]
-    truth = np.concatenate(truths)
-    owners = np.repeat(np.arange(len(scenes)), [len(boxes) for boxes in truths])
-
-    def views(count: int, shift: Floats, growth: float) -> tuple[Gray, Floats]:
-        targets = np.repeat(truth, count, axis=0)
-        boxes = jittered(_window_shaped(targets, window), shift, growth, rng)
-        groups = np.split(boxes, count * owners.searchsorted(np.arange(1, len(scenes))))
-        pairs = zip(scenes, groups, strict=True)
-        blocks = [window_blocks(scene.image, group, window) for scene, group in pairs]
-        return np.concatenate(blocks), _corrections(boxes, targets)
-
-    examples = [views(2, cell / 2, half_step)[0]]
-    for scene in scenes[::2]:
-        boxes = random_windows(scene, window, 2 + scene.image.size // 10_000, rng)
-        examples.append(window_blocks(scene.image, boxes, window))
-    template = _separate(examples, None)
-    for share in scenes[::8], scenes[1::2]:
-        scan = _scan(window, Readout.rounded(template), _MARGIN)
-        false_peaks, _ = hard_negatives(share, window, FastResampler, scan)
-        examples.append(np.array(false_peaks, np.uint8).reshape(-1, block_count(window)))
-        template = _separate(examples, template)
-    alignment = ridge(*views(3, np.maximum(cell, 0.08), 2 * half_step), _ALIGNMENT_PENALTY)
-    return Readout.rounded(np.hstack([template, alignment]))
+_LOWEST = -7.0  # log-odds at which nothing is worth a second look
+_NEAR = 0.35  # the overlap with an object from which a box learns the way to it
+_PIXELS_PER_EXAMPLE = T.get(
+    "ppe", 900
+)  # of each kind, so that no busy scene fills the training set
+_PEAKS_PER_PROPOSAL = T["gate"]
+_STRETCH = T.get("stretch", 8)  # how far a floor may let more pass, for the sake of the objects
+_ALIGNER_UNITS = T["aligner"]
 
 
-def choose_floor(scenes: list[Scene], window: Shape, template: Readout, density: float) -> float:
-    """The score that `density` false peaks per megapixel pass, counting all scales.
+class Stage(NamedTuple):
+    """How a stage comes by its boxes."""
 
-    If the objects themselves come close to that, it is lowered to let several times as many pass.
+    layout: Layout
+    find: Callable[[Pixels], tuple[Floats, ...]]
+    """From an image: boxes, their scores and, if that costs nothing, their blocks."""
+    filters: Floats | None = None
+    """The parts that it sees. Without any, its boxes are peaks, which have the window's shape."""
+
+
+class Examples(NamedTuple):
+    """Boxes to learn from."""
+
+    features: Bytes
+    overlaps: Floats
+    """With the nearest object."""
+    labels: np.ndarray
+    corrections: Floats
+
+
+def learn_templates(scenes: list[Scene], layout: Layout, count: int, rng: Generator) -> Network:
+    """A template for each of `count` groups of objects that look alike."""
+    window, objects, others = layout.window, [], []
+    for scene in scenes:
+        boxes = window_shaped(_at_window_size(scene, window), window).repeat(2, axis=0)
+        boxes = jittered(boxes, 2 / np.array(window[::-1]), math.log(SCALE_RATIO) / 2, rng)
+        objects.append(describe(scene.image, boxes, layout))
+    for scene in scenes[::3]:
+        boxes = random_windows(scene, window, 3 + scene.area // 3_000, rng)
+        others.append(describe(scene.image, boxes, layout))
+    positives = rng.permutation(np.concatenate(objects))
+    centred = positives - positives.mean(axis=0)
+    groups = (centred @ spherical_k_means(centred, count).T).argmax(axis=1)
+    is_own = np.where(groups[:, None] == np.unique(groups), 1, np.nan)
+
+    def separate() -> Network:
+        features = np.concatenate([positives, *others])
+        if len(features) == len(positives):
+            raise PartlibError(NO_BACKGROUND)
+        chances = np.pad(is_own, ((0, len(features) - len(positives)), (0, 0)))
+        return Network().fit(features, chances, rng)
+
+    mined = _examples(scenes[1::5], _peak_stage(layout, separate(), -3), rng)
+    others.append(mined.features[mined.overlaps < 0.3])
+    return separate()
+
+
+def learn_aligner(cascade: "CascadeClassifier", scenes: list[Scene], rng: Generator) -> None:
+    """Set the templates' floor, then learn which of their peaks to keep and how to move them."""
+    stage, density = partial(_peak_stage, cascade.layout, cascade.templates_), cascade.proposals
+    cascade.floor_ = _floor(
+        scenes[::10], stage(_LOWEST), _PEAKS_PER_PROPOSAL * density, T.get("s1", 2)
+    )
+    seen = [scene for number, scene in enumerate(scenes) if number % T.get("skip", 3)]
+    features, overlaps, _, corrections = _examples(seen, stage(cascade.floor_), rng)
+    chances = np.clip((overlaps[:, None] - _NEAR) / 0.3, 0, 1)
+    cascade.aligner_ = Network().fit(
+        features, chances, rng, corrections, _ALIGNER_UNITS, T.get("aep", 5)
+    )
+
+
+def learn_verifier(cascade: "CascadeClassifier", scenes: list[Scene], rng: Generator) -> None:
+    """Learn to judge what the first stage proposes: as a whole, by its parts, and by both."""
+    stage = Stage(cascade.layout, cascade.propose, cascade.filters_)
+    cascade.second_floor_ = _LOWEST
+    floor = _floor(scenes[::9], stage, cascade.proposals, T.get("s2", 1))
+    cascade.second_floor_ = floor - T.get("lower", 2)  # in new pictures, the aligner is less sure
+    features, overlaps, labels, corrections = _examples(scenes, stage, rng)
+    cascade.second_floor_ = floor
+    is_class = labels[:, None] == np.array(cascade.classes_)
+    chances = is_class * np.clip((overlaps[:, None] - T["lo"]) / (T["hi"] - T["lo"]), 0, 1)
+    held = len(features) // 20  # γ learns from scores that its members have not learned from
+    blocks = features[held:, : cascade.layout.blocks]
+    cascade.judge_ = Network().fit(blocks, chances[held:], rng, epochs=1)
+    cascade.verifier_ = Network().fit(
+        features[held:], chances[held:], rng, corrections[held:], cascade.hidden, T["epochs"]
+    )
+    evidence = cascade.weigh(features[:held])[0].reshape(-1, 2)
+    cascade.combiner_ = replace(cascade.combiner).fit(evidence, chances[:held].ravel() > 0.5)
+    if T.get("v"):
+        print(
+            "rows",
+            features.shape,
+            (overlaps > 0.5).sum(),
+            cascade.floor_,
+            cascade.second_floor_,
+            cascade.combiner_.form_[0],
+        )
+
+
+def _peak_stage(layout: Layout, templates: Network, floor: float) -> Stage:
+    return Stage(layout, partial(peaks, layout=layout, templates=templates, floor=floor))
+
+
+def _scan(scene: Scene, stage: Stage) -> tuple[Floats, Floats, Callable[[Bools], Bytes]]:
+    """A stage's boxes on every level of a scene, their scores, and a way to see some of them."""
+    layout, widths = stage.layout, (stage.layout.window[1], math.inf)
+    levels = [*pyramid(scene.image, layout.window, widths, OVERHANG, FastResampler)]
+    found = [(image, scale, *stage.find(image)) for image, scale in levels or [(scene.image, 1)]]
+
+    def see(is_chosen: Bools) -> Bytes:
+        rows = []
+        for image, _, boxes, _, *blocks in found:
+            own, is_chosen = is_chosen[: len(boxes)], is_chosen[len(boxes) :]
+            rows.append(
+                blocks[0][own] if blocks else describe(image, boxes[own], layout, stage.filters)
+            )
+        return np.concatenate(rows)
+
+    boxes = np.concatenate([boxes / scale for _, scale, boxes, *_ in found])
+    return boxes, np.concatenate([scores for _, _, _, scores, *_ in found]), see
+
+
+def _examples(scenes: list[Scene], stage: Stage, rng: Generator) -> Examples:
+    """Some of what a stage finds, near objects and away from them, in random order."""
+    rows = []
+    for number, scene in enumerate(scenes):
+        boxes, scores, see = _scan(scene, stage)
+        sure = _sure_boxes(scene, stage, number % 7 == 0, rng)
+        overlaps, nearest = _judged(every := np.concatenate([boxes, sure]), scene, stage)
+        is_chosen = ~np.isnan(overlaps)
+        likeliest = np.argsort(-scores - T.get("gum", 1.5) * rng.gumbel(size=len(scores)))
+        for is_kind in overlaps > _NEAR, overlaps <= _NEAR:
+            is_chosen[likeliest[is_kind[likeliest]][scene.area // _PIXELS_PER_EXAMPLE + 4 :]] = (
+                False
+            )
+        seen = describe(scene.image, sure[is_chosen[len(boxes) :]], stage.layout, stage.filters)
+        every, overlaps, nearest = every[is_chosen], overlaps[is_chosen], nearest[is_chosen]
+        corrections = _corrections(every, np.vstack([scene.boxes, [0, 0, 1, 1]])[nearest])
+        corrections[overlaps <= _NEAR] = np.nan
+        labels = np.append(scene.labels, "")[nearest]
+        rows.append(
+            (np.concatenate([see(is_chosen[: len(boxes)]), seen]), overlaps, labels, corrections)
+        )
+    order = rng.permutation(sum(len(row[0]) for row in rows))
+    examples = Examples(*(np.concatenate(column)[order] for column in zip(*rows, strict=True)))
+    if (examples.overlaps > _NEAR).all():
+        raise PartlibError(NO_BACKGROUND)
+    return examples
+
+
+def _sure_boxes(scene: Scene, stage: Stage, with_background: bool, rng: Generator) -> Floats:
+    """Some boxes of each kind, in case the stage before misses objects or is never wrong."""
+    window = stage.layout.window
+    boxes = _at_window_size(scene, window)
+    if stage.filters is None:
+        boxes = jittered(window_shaped(boxes, window), np.full(2, 0.12), 0.15, rng)
+    else:
+        boxes = boxes.repeat(T["jit"], axis=0)
+        reach = np.tile(sizes(boxes), 2) * rng.uniform(0, 0.3, (len(boxes), 1))
+        boxes = boxes + reach * rng.uniform(-1, 1, boxes.shape)
+    return np.vstack([boxes, random_windows(scene, window, 2, rng)]) if with_background else boxes
+
+
+def _judged(boxes: Floats, scene: Scene, stage: Stage) -> tuple[Floats, Ints]:
+    """Each box's best overlap with an object, or NaN in an ignored region, and that object."""
+    is_peak = stage.filters is None
+    objects = window_shaped(scene.boxes, stage.layout.window) if is_peak else scene.boxes
+    overlaps, nearest = best_overlap(boxes, objects)
+    if len(scene.ignored):
+        overlaps[(overlaps < 0.5) & ~is_background(boxes, scene, math.inf)] = np.nan
+    return overlaps, nearest
+
+
+def _floor(scenes: list[Scene], stage: Stage, density: float, safety: float) -> float:
+    """The score that `density` false boxes per megapixel pass, counting all scales.
+
+    If the objects come within `safety` of that, it is lowered to let several times as many pass.
     """
-    crops = (window_blocks(each.image, _near_window_size(each, window), window) for each in scenes)
-    safe = np.quantile(template(np.concatenate([*crops]))[:, 0], 0.05) - _SAFETY
-    sample, scan = scenes[::8], _scan(window, template, _LOWEST_FLOOR)
-    false = np.sort(hard_negatives(sample, window, FastResampler, scan)[1])[::-1]
-    allowed = int(density * sum(scene.image.size for scene in sample) / 1e6)
-    usual, lowest = np.append(false, _LOWEST_FLOOR).take([allowed, _STRETCH * allowed], mode="clip")
+    false, true = [np.empty(0)], [np.empty(0)]
+    for scene in scenes:
+        boxes, scores, _ = _scan(scene, stage)
+        overlaps, nearest = _judged(boxes, scene, stage)
+        best = np.full(len(scene.boxes), _LOWEST)
+        np.maximum.at(best, nearest[overlaps > 0.5], scores[overlaps > 0.5])
+        false.append(scores[overlaps < 0.5])
+        true.append(best[best > _LOWEST])
+    allowed = int(density * sum(scene.area for scene in scenes) / 1e6)
+    ranked = np.append(np.sort(np.concatenate(false))[::-1], _LOWEST)
+    usual, lowest = ranked.take([allowed, _STRETCH * allowed], mode="clip")
+    safe = np.quantile(np.append(np.concatenate(true), usual), 0.02) - safety
+    if T.get("v"):
+        print("floor", usual, lowest, safe)
     return float(np.clip(safe, lowest, usual))
 
 
-def learn_verifier(
-    scenes: list[Scene],
-    window: Shape,
-    proposer: Readout,
-    floor: float,
-    filters: Floats,
-    combiner: Combiner,
-    rng: np.random.Generator,
-) -> tuple[Readout, Combiner]:
-    """Judges of the proposer's own output, and the combiner of their out-of-fold scores."""
-    rows, boxes, targets, overlaps, is_clear = [], [], [], [], []
-    scan = _scan(window, proposer, floor)
-    for number, scene in enumerate(scenes):
-        # Some of each class, in case the proposer misses objects or is never wrong.
-        truth = jittered(_near_window_size(scene, window), np.full(2, 0.03), 0.05, rng)
-        sure = [truth, from_centres(centres(truth), sizes(truth) * rng.choice(_WRONG_SIZES))]
-        sure += [random_windows(scene, window, 2, rng)] if number % 7 == 0 else []
-        found = [np.concatenate(sure)]
-        rows.append(describe(scene.image, found[0], window, filters))
-        for level, places, _, blocks in strongest_peaks(scene, window, FastResampler, scan):
-            aligned = corrected(places, proposer(blocks))
-            rows.append(describe(level.image, aligned, window, filters))
-            found.append(aligned / level.scale)
-        boxes.append(np.concatenate(found))
-        objects = scene.boxes if len(scene.boxes) else np.zeros((1, 4))
-        overlap, nearest = best_overlap(boxes[-1], objects)
-        overlaps.append(overlap)
-        targets.append(objects[nearest])
-        is_clear.append(training.is_background(boxes[-1], scene, _OFF_TARGET))
-    features, overlap = np.concatenate(rows), np.concatenate(overlaps)
-    near = overlap > _NEAR_TARGET
-    some = np.flatnonzero(near)[::2]  # each object is proposed several times
-    moves = _corrections(np.concatenate(boxes)[some], np.concatenate(targets)[some])
-    alignment = ridge(features[some], moves, _ALIGNMENT_PENALTY)
-    used = np.concatenate(is_clear) | (overlap > _ON_TARGET)
-    is_odd = np.repeat(np.arange(len(scenes)) % 2 == 1, [len(each) for each in boxes])
-    judges, evidence = _judges(features[used], near[used], is_odd[used], block_count(window))
-    verifier = Readout.rounded(np.hstack([judges, alignment]))
-    return verifier, combiner.fit(evidence, near[used & is_odd])
-
-
-def _judges(features: Gray, labels: Bools, held: Bools, split: int) -> tuple[Floats, Floats]:
-    """One classifier of the blocks and one of the parts, and the `held` examples' scores from
-    twins that did not learn from them."""
-    if any(len(np.unique(labels[half])) < 2 for half in (held, ~held)):
-        raise PartlibError(training.NO_BACKGROUND)
-    judges, evidence = np.zeros((features.shape[1] + 1, 2)), np.empty((held.sum(), 2))
-    guess = None
-    for member, columns in enumerate((slice(split), slice(split, features.shape[1]))):
-        own = np.ascontiguousarray(features[:, columns])
-        twin = support_vector_machine(own[~held], labels[~held], _VERIFIER_PENALTY / 2, guess)
-        estimates = scores(twin, own)
-        judge = support_vector_machine(own, labels, _VERIFIER_PENALTY, estimates)
-        evidence[:, member], guess = estimates[held], scores(judge, own[~held])
-        judges[columns, member], judges[-1, member] = judge[:-1, 0], judge[-1, 0]
-    return judges, evidence
-
-
-def _separate(examples: list[Gray], start: Floats | None) -> Floats:
-    """The template that tells the first group of examples from all the others."""
-    features = np.concatenate(examples)
-    if len(features) == len(examples[0]):
-        raise PartlibError(training.NO_BACKGROUND)
-    labels = np.arange(len(features)) < len(examples[0])
-    guess = None if start is None else scores(start, features)
-    return support_vector_machine(features, labels, _TEMPLATE_PENALTY, guess)
-
-
-def _scan(window: Shape, template: Readout, floor: float) -> training.Scan:
-    def scan(image: Gray) -> tuple[Floats, Floats, Gray]:
-        boxes, outputs, blocks = peaks(image, window, template, floor)
-        return boxes, outputs[:, 0], blocks
-
-    return scan
-
-
-def _near_window_size(scene: Scene, window: Shape) -> Floats:
-    """The objects that can be resampled to the window without aliasing."""
-    return scene.boxes[areas(scene.boxes) < 4 * window[0] * window[1]]
+def _at_window_size(scene: Scene, window: Shape) -> Floats:
+    """Up to two objects that can be resampled to the window without blur or aliasing."""
+    scale = in_windows(sizes(scene.boxes), window)
+    return scene.boxes[(scale > 0.9) & (scale < 2)][:2]
 
 
 def _corrections(boxes: Floats, targets: Floats) -> Floats:
     """Shifts as shares of each box's size, then the logarithms of its growth."""
     shifts = (centres(targets) - centres(boxes)) / sizes(boxes)
     return np.hstack([shifts, np.log(sizes(targets) / sizes(boxes))])
-
-
-def _window_shaped(boxes: Floats, window: Shape) -> Floats:
-    """Boxes of the same centre and area, in the window's proportions."""
-    growth = np.sqrt(sizes(boxes).prod(axis=1, keepdims=True) / math.prod(window))
-    return from_centres(centres(boxes), growth * window[::-1])

@@ -1,146 +1,175 @@
-"""The global stage: one linear template over blocks of 2x2 cells, slid across a whole image."""
+"""The global stage: linear templates over blocks of 2x2 cells, slid across a whole image."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from partlib.arrays import Floats, Gray, Ints, Shape
+from partlib.arrays import Bytes, Floats, Ints, Pixels, Shape, Weights
 from partlib.cascade import lanes
-from partlib.cascade.channels import CELL, CHANNELS, cell_channels
+from partlib.cascade.channels import CELL, EDGES, cell_channels
 from partlib.cascade.lanes import LANES
-from partlib.cascade.linear import Readout
+from partlib.cascade.network import Network
 from partlib.compiling import kernel, kernel_step
 from partlib.errors import PartlibError
 
 OVERHANG = 0.2  # the share of a window that may lie outside the image
-_LARGEST_CORRECTION = 0.35  # training shows nothing further off
+
+
+class Layout(NamedTuple):
+    """What is seen of a box."""
+
+    window: Shape
+    """The size that the box is given."""
+    margin: int = 0
+    """How many pixels around the window are seen too."""
+    channels: int = EDGES
+
+    @property
+    def cells(self) -> Shape:
+        """The rows and columns of cells in the window and its margin."""
+        return (self.window[0] + 2 * self.margin) // CELL, (
+            self.window[1] + 2 * self.margin
+        ) // CELL
+
+    @property
+    def blocks(self) -> int:
+        """How many numbers a template sees."""
+        rows, cols = self.cells
+        return self.channels * (rows // 2) * (cols // 2)
 
 
 def peaks(
-    image: Gray, window: Shape, template: Readout, floor: float
-) -> tuple[Floats, Floats, Gray]:
-    """The windows where the template's score peaks above `floor`: boxes, outputs and blocks."""
-    least_sum = floor / float(template.scales_[0]) - float(template.biases_[0])
-    boxes, blocks = _scan(image, window, template.weights_[0], least_sum)
-    return boxes, template(blocks), blocks
+    image: Pixels, layout: Layout, templates: Network, floor: float
+) -> tuple[Floats, Floats, Bytes]:
+    """The windows where the best template's score peaks above `floor`: boxes, scores and blocks."""
+    window, margin, count = layout
+    tall, wide, cells = window[0] // CELL, window[1] // CELL, layout.cells
+    top, left = math.ceil(OVERHANG * tall), math.ceil(OVERHANG * wide)
+    down = max(-(-image.shape[0] // CELL) + 2 * top - tall, 0)
+    across = max(-(-image.shape[1] // CELL) + 2 * left - wide, 0)
+    corner, stride = (-CELL * top - margin, -CELL * left - margin), across + cells[1] + 1
+    channels = cell_channels(image[None], corner, (down + cells[0], stride - 1), count)
+    blocks, offsets = channels.ravel(), merge_blocks(channels, stride, cells)
+    weights = templates.weights_, templates.scales_, templates.biases_
+    scores = _correlate(blocks, offsets, *weights, down * stride + across + 1)
+    places, boxes = _peaks(scores, floor, (down + 1, across + 1), stride, window, (top, left))
+    features = np.empty((len(places), len(offsets)), np.uint8)
+    gather(blocks, places, offsets, features)
+    return boxes, scores.take(places), features
 
 
 @kernel
-def corrected(boxes: Floats, outputs: Floats) -> Floats:
-    """The boxes after the two shifts and two changes of size in the last columns of `outputs`."""
-    if boxes.shape != (len(outputs), 4) or outputs.shape[1] < 4:
+def corrected(boxes: Floats, outputs: Floats, most: float, frame: tuple[float, float]) -> Floats:
+    """The boxes after the two shifts and two changes of size in the last columns of `outputs`.
+
+    None counts for more than `most`. Boxes are cut to a `frame` of this width and height, unless
+    it is infinite or little would be left.
+    """
+    if len(boxes) != len(outputs) or boxes.shape[1] != 4 or outputs.shape[1] < 4:
         raise PartlibError("every box needs four corrections")
     result = np.empty((len(boxes), 4))
     for index in range(len(boxes)):
         for axis in range(2):
             low, high = boxes[index, axis], boxes[index, axis + 2]
-            shift = min(max(outputs[index, axis - 4], -_LARGEST_CORRECTION), _LARGEST_CORRECTION)
-            growth = min(max(outputs[index, axis - 2], -_LARGEST_CORRECTION), _LARGEST_CORRECTION)
+            shift = min(max(outputs[index, axis - 4], -most), most)
+            growth = min(max(outputs[index, axis - 2], -most), most)
             centre = (low + high) / 2 + shift * (high - low)
-            half = np.exp(growth) * (high - low) / 2
-            result[index, axis], result[index, axis + 2] = centre - half, centre + half
+            half = math.exp(growth) * (high - low) / 2
+            low, high = centre - half, centre + half
+            if frame[axis] < np.inf and min(high, frame[axis]) - max(low, 0.0) > half / 2:
+                low, high = max(low, 0.0), min(high, frame[axis])
+            result[index, axis], result[index, axis + 2] = low, high
     return result
 
 
-@kernel_step
-def block_count(window: Shape) -> int:
-    """How many numbers the template sees in a window."""
-    return CHANNELS * (window[0] // CELL // 2) * (window[1] // CELL // 2)
+@kernel
+def merge_blocks(channels: Floats, stride: int, cells: Shape) -> Ints:
+    """Add to each cell its neighbours to the right and below, in place.
 
-
-@kernel_step
-def crop_blocks(channels: Floats, window: Shape, features: Gray) -> None:
-    """Write the blocks of one crop's channels, which are used up, to the start of `features`."""
-    stride = window[1] // CELL + 1
-    offsets = _block_offsets(channels, stride, window)
-    _gather(_merge_blocks(channels, window[0] // CELL, stride), offsets, features)
-
-
-@kernel_step
-def _block_offsets(channels: Floats, stride: int, window: Shape) -> Ints:
-    """Where each block of a window lies in the flattened channels, from the window's first cell."""
-    offsets, tap = np.empty(block_count(window), np.int64), 0
-    for channel in range(CHANNELS):
-        for row in range(window[0] // CELL // 2):
-            for col in range(window[1] // CELL // 2):
-                offsets[tap] = channel * channels.shape[1] + 2 * (row * stride + col)
-                tap += 1
+    Returns where each block of a window of `cells` then lies, from the window's first cell.
+    """
+    (images, count, size), rows, cols = channels.shape, cells[0] // 2, cells[1] // 2
+    beside = np.empty(size, np.float32)
+    below = beside[stride:]
+    for index in range(images):
+        for channel in range(count):
+            plane = channels[index, channel]
+            for cell in range(size - 1):
+                beside[cell] = plane[cell] + plane[cell + 1]
+            for cell in range(size - 1 - stride):
+                plane[cell] = beside[cell] + below[cell]
+    offsets, tap = np.empty(count * rows * cols, np.int64), 0
+    for channel in range(count):
+        for row in range(rows):
+            for col in range(cols):
+                offsets[tap], tap = channel * size + 2 * (row * stride + col), tap + 1
     return offsets
 
 
-@kernel_step
-def _merge_blocks(channels: Floats, rows: int, stride: int) -> Floats:
-    """Add to each cell its neighbours to the right and below, in place. Returns them flattened."""
-    beside = np.empty(rows * stride, np.float32)
-    below = beside[stride:]
-    for channel in range(CHANNELS):
-        plane = channels[channel]
-        for cell in range(rows * stride):
-            beside[cell] = plane[cell] + plane[cell + 1]
-        for cell in range((rows - 1) * stride):
-            plane[cell] = beside[cell] + below[cell]
-    return channels.ravel()
-
-
-@kernel_step
-def _correlate(blocks: Floats, offsets: Ints, weights: Floats, count: int) -> Floats:
-    """The weighted sum of the blocks of the windows at the first `count` cells."""
-    sums = np.empty(count + 4 * LANES, np.float32)
-    for start in range(0, count, 4 * LANES):
-        first = second = third = fourth = lanes.zeros()
+@kernel
+def gather(blocks: Floats, places: Ints, offsets: Ints, features: Bytes) -> None:
+    """Write the blocks of the window at each place to the start of its row of `features`."""
+    for index in range(len(places)):
         for tap in range(len(offsets)):
-            place, weight = start + offsets[tap], weights[tap]
-            first = lanes.add_product(first, lanes.load(blocks, place), weight)
-            second = lanes.add_product(second, lanes.load(blocks, place + LANES), weight)
-            third = lanes.add_product(third, lanes.load(blocks, place + 2 * LANES), weight)
-            fourth = lanes.add_product(fourth, lanes.load(blocks, place + 3 * LANES), weight)
-        for index, total in enumerate((first, second, third, fourth)):
-            lanes.store(sums, start + index * LANES, total)
-    return sums
+            features[index, tap] = np.int32(blocks[np.uint64(places[index] + offsets[tap])])
+
+
+@kernel
+def _correlate(
+    blocks: Floats, offsets: Ints, weights: Weights, scales: Floats, biases: Floats, count: int
+) -> Floats:
+    """The best template's score for the windows at the first `count` cells."""
+    if weights.shape[1] != len(offsets) or not 0 < len(weights) == len(scales) == len(biases):
+        raise PartlibError("the template is for another window")
+    scores, sums = np.empty(count + 4 * LANES), np.empty(4 * LANES, np.float32)
+    for start in range(0, count, 4 * LANES):
+        best = scores[start:]
+        for row in range(len(weights)):
+            first = second = third = fourth = lanes.zeros()
+            for tap in range(len(offsets)):
+                place, weight = start + offsets[tap], np.float32(weights[row, tap])
+                first = lanes.add_product(first, lanes.load(blocks, place), weight)
+                second = lanes.add_product(second, lanes.load(blocks, place + LANES), weight)
+                third = lanes.add_product(third, lanes.load(blocks, place + 2 * LANES), weight)
+                fourth = lanes.add_product(fourth, lanes.load(blocks, place + 3 * LANES), weight)
+            lanes.store(sums, 0, first)
+            lanes.store(sums, LANES, second)
+            lanes.store(sums, 2 * LANES, third)
+            lanes.store(sums, 3 * LANES, fourth)
+            for cell in range(min(4 * LANES, count - start)):
+                score = np.float64(sums[cell] + biases[row]) * scales[row]
+                best[cell] = max(score, best[cell]) if row else score
+    return scores
 
 
 @kernel_step
-def _is_peak(sums: Floats, row: int, col: int, shape: Shape, reach: Shape, stride: int) -> bool:
-    own, stands_out = sums[row * stride + col], False
+def _is_peak(scores: Floats, row: int, col: int, shape: Shape, reach: Shape, stride: int) -> bool:
+    own, stands_out = scores[row * stride + col], False
     for y in range(max(row - reach[0], 0), min(row + reach[0] + 1, shape[0])):
         for x in range(max(col - reach[1], 0), min(col + reach[1] + 1, shape[1])):
-            if sums[y * stride + x] > own:
+            if scores[y * stride + x] > own:
                 return False
-            stands_out |= sums[y * stride + x] < own
+            stands_out |= scores[y * stride + x] < own
     return stands_out
 
 
 @kernel
-def _scan(image: Gray, window: Shape, weights: Floats, floor: float) -> tuple[Floats, Gray]:
-    tall, wide = window[0] // CELL, window[1] // CELL
-    if min(tall, wide) < 2 or len(weights) != block_count(window):
-        raise PartlibError("the template is for another window")
-    top, left = -math.ceil(OVERHANG * tall), -math.ceil(OVERHANG * wide)
-    rows = max(-(-image.shape[0] // CELL) - 2 * top, tall)
-    cols = max(-(-image.shape[1] // CELL) - 2 * left, wide)
-    stride, shape = cols + 1, (rows - tall + 1, cols - wide + 1)
-    channels = cell_channels(image, (CELL * top, CELL * left), (rows, cols))
-    offsets = _block_offsets(channels, stride, window)
-    blocks = _merge_blocks(channels, rows, stride)
-    sums = _correlate(blocks, offsets, weights, (shape[0] - 1) * stride + shape[1])
-    reach = max(tall // 10, 1), max(wide // 10, 1)
+def _peaks(
+    scores: Floats, floor: float, shape: Shape, stride: int, window: Shape, overhang: Shape
+) -> tuple[Ints, Floats]:
+    """The place of each peak in a map of scores, and its box."""
+    reach = max(window[0] // CELL // 10, 1), max(window[1] // CELL // 10, 1)
     places, count = np.empty(shape[0] * shape[1], np.int64), 0
     for row in range(shape[0]):
-        line = sums[row * stride :]
+        line = scores[row * stride :]
         for col in range(shape[1]):
-            if line[col] > floor and _is_peak(sums, row, col, shape, reach, stride):
-                places[count] = row * stride + col
-                count += 1
-    boxes, features = np.empty((count, 4)), np.empty((count, len(offsets)), np.uint8)
+            if line[col] > floor and _is_peak(scores, row, col, shape, reach, stride):
+                places[count], count = row * stride + col, count + 1
+    boxes = np.empty((count, 4))
     for index in range(count):
-        x, y = CELL * (places[index] % stride + left), CELL * (places[index] // stride + top)
+        x = CELL * (places[index] % stride - overhang[1])
+        y = CELL * (places[index] // stride - overhang[0])
         boxes[index, 0], boxes[index, 1] = x, y
         boxes[index, 2], boxes[index, 3] = x + window[1], y + window[0]
-        _gather(blocks[places[index] :], offsets, features[index])
-    return boxes, features
-
-
-@kernel_step
-def _gather(blocks: Floats, offsets: Ints, features: Gray) -> None:
-    for tap in range(len(offsets)):
-        features[tap] = np.int32(blocks[np.uint64(offsets[tap])])
+    return places[:count], boxes

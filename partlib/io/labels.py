@@ -66,11 +66,11 @@ class _Scenes(Sequence[Scene]):
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
         path, boxes = self.labels.images[index], self.labels.boxes[index]
-        height, width = (image := read_image(path)).shape
+        height, width = (image := read_image(path)).shape[:2]
         if ((boxes[:, :2] >= (width, height)) | (boxes[:, 2:] <= 0)).any():
             picture = f"{path}, which is {width} wide and {height} high when upright"
             raise PartlibError(f"{self.labels.source}: a box lies wholly outside {picture}")
-        return Scene(image, boxes, self.labels.ignored[index])
+        return Scene(image, boxes, self.labels.ignored[index], self.labels.label)
 
 
 def read_labels(

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
-from partlib.arrays import Gray, Shape
+from partlib.arrays import Pixels, Shape
 from partlib.errors import PartlibError
-from partlib.images import MAX_PIXELS, to_gray, to_picture
+from partlib.images import MAX_PIXELS, to_gray, to_picture, to_pixels
 from partlib.io.files import StrPath
 from partlib.io.folders import FORMAT_NAMES, is_unreadable
 
@@ -31,8 +31,8 @@ _ORIENTATION = ExifTags.Base.Orientation
 Header = Any  # a PIL image or a tifffile page, not yet decoded
 
 
-def read_image(path: ImageLike) -> Gray:
-    """Read an image as a person sees it, in grey.
+def read_image(path: ImageLike, as_gray: bool = False) -> Pixels:
+    """Read an image as a person sees it.
 
     It is turned upright, transparency is shown on white, and more than 8 bits are stretched over
     0..255 without regard to stuck or no-data pixels.
@@ -41,21 +41,25 @@ def read_image(path: ImageLike) -> Gray:
     ----------
     path : str or path
         An image file. A PIL image or an array is taken too, and follows the same rules.
+    as_gray : bool
+        Whether to turn a colour image into grey.
 
     Returns
     -------
-    gray : (height, width) array of uint8
+    image : array of uint8
+        Of shape `(height, width)` if it is grey, and `(height, width, 3)` for red, green and blue.
 
     Raises
     ------
     PartlibError
         If the file is missing, damaged, too large or of another format.
     """
-    return to_gray(path if isinstance(path, np.ndarray) else read_picture(path))
+    picture = path if isinstance(path, np.ndarray) else read_picture(path)
+    return to_gray(picture) if as_gray else to_pixels(picture)
 
 
 def read_picture(image: ImageLike) -> Image.Image:
-    """As `read_image`, but in its own colours: a PIL image in mode "L" or "RGB"."""
+    """As `read_image`, but as a PIL image in mode "L" or "RGB"."""
     # Pillow would drop the low bits of deep colour. Until it has decoded, its file can be read.
     if isinstance(image, ImageFile.ImageFile) and image.format in _DEEP_FORMATS:
         image = image.filename if image.filename and image.tile and not image.tell() else image

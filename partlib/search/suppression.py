@@ -56,12 +56,12 @@ def suppress(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -
 
 def suppress_and_average(
     boxes: Floats, activations: Floats, neighbourhood: Neighbourhood
-) -> tuple[Ints, Floats]:
-    """What `suppress` keeps, and each one's box as a mean with the similar ones that it beat."""
+) -> tuple[Ints, Floats, Floats]:
+    """What `suppress` keeps, each as a mean with the similar boxes that it beat, and their weight."""
     kept, beaten_by = _kept_and_beaten(boxes, activations, neighbourhood)
-    means = boxes.astype(float)
-    _average(boxes, activations, beaten_by, means)
-    return kept, means.take(kept, axis=0)
+    means, weights = boxes.astype(float), np.zeros(len(boxes))
+    _average(boxes, activations, beaten_by, means, weights)
+    return kept, means.take(kept, axis=0), weights.take(kept)
 
 
 @compiled
@@ -152,9 +152,10 @@ def _tiles(boxes: Floats, axis: Any, reach: _Reach) -> tuple[Ints, Ints, int]:
 
 
 @compiled
-def _average(boxes: Floats, activations: Floats, beaten_by: Ints, means: Floats) -> None:
+def _average(
+    boxes: Floats, activations: Floats, beaten_by: Ints, means: Floats, others: Floats
+) -> None:
     """Pull each kept window's row of `means` toward the similar windows that it beat."""
-    others = np.zeros(len(boxes))
     for window in range(len(boxes)):
         best = beaten_by[window]
         is_close = best != window

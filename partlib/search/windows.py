@@ -90,21 +90,21 @@ class Resampler:
         shrink = min((x1 - x0) / shape[1], (y1 - y0) / shape[0])
         octave = max(int(shrink).bit_length() - 1, 0)
         while len(self._octaves) <= octave:
-            rows, cols = ((side + 1) // 2 for side in self._octaves[-1].shape)
-            whole = 0.0, 0.0, 2.0 * cols, 2.0 * rows
-            self._octaves.append(self._interpolate(self._octaves[-1], *whole, (rows, cols)))
-        image, unit = self._octaves[octave], 2**octave
-        return self._interpolate(image, x0 / unit, y0 / unit, x1 / unit, y1 / unit, shape)
+            rows, cols = ((side + 1) // 2 for side in self._octaves[-1].shape[:2])
+            whole = np.array([0.0, 0.0, 2.0 * cols, 2.0 * rows])
+            self._octaves.append(self._interpolate(self._octaves[-1], whole, (rows, cols)))
+        return self._interpolate(self._octaves[octave], np.divide(box, 2**octave), shape)
 
     def rescale(self, scale: float) -> Gray:
         """The whole image at exactly this scale, so that boxes on it map back exactly."""
         if scale == 1:
             return self._octaves[0]
-        height, width = (max(int(side * scale + 0.5), 1) for side in self._octaves[0].shape)
+        height, width = (max(int(side * scale + 0.5), 1) for side in self._octaves[0].shape[:2])
         return self.cut((0, 0, width / scale, height / scale), (height, width))
 
     @staticmethod
-    def _interpolate(image: Gray, x0: float, y0: float, x1: float, y1: float, shape: Shape) -> Gray:
+    def _interpolate(image: Gray, box: Floats, shape: Shape) -> Gray:
+        x0, y0, x1, y1 = box
         pitch = np.array([y1 - y0, x1 - x0]) / shape
         first_centre = np.array([y0, x0]) + pitch / 2 - 0.5
         return scipy.ndimage.affine_transform(
@@ -150,7 +150,7 @@ def pyramid(
     >>> [round(level.scale, 2) for level in levels]
     [1.2, 1.0, 0.83, 0.69, 0.58, 0.48]
     """
-    (height, width), (least, greatest) = image.shape, widths
+    (height, width), (least, greatest) = image.shape[:2], widths
     tall, wide = math.ceil(window[0] * (1 - overhang)), math.ceil(window[1] * (1 - overhang))
     highest = window[1] / least
     if height * highest + 0.5 < tall or width * highest + 0.5 < wide:
@@ -165,7 +165,7 @@ def pyramid(
             if power > first:
                 return
             scale = highest  # the smallest object fits, though the nearest power misses it
-        if image.size * scale * scale > MAX_LEVEL_PIXELS:
+        if height * width * scale * scale > MAX_LEVEL_PIXELS:
             raise PartlibError(
                 f"objects this small need the image enlarged {scale:.3g} times, past the limit of "
                 f"{MAX_LEVEL_PIXELS / 1e6:.0f} megapixels; raise the smallest width"

@@ -16,13 +16,13 @@ ROOT = Path(__file__).parents[2]
 LAYERS = [
     ["arrays", "errors", "methods", "compiling", "progress", "estimator", "boxes", "images"],
     ["search"],
-    ["scenes", "correlation"],
+    ["scenes", "correlation", "sizes"],
     ["training", "evaluation", "io"],
     ["classifier", "datasets", "drawing"],
     ["parts"],
     ["fusion"],
     ["cascade"],
-    ["validation", "model_file", "detector"],
+    ["validation", "migration", "model_file", "detector"],
     ["batch", "explanation", "cli", "__main__"],
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}

@@ -21,7 +21,7 @@ _PLACES = {
 def stock_photograph(name: str) -> Gray:
     """Read from the installed package, so that nothing is ever downloaded."""
     package, file = _PLACES[name]
-    return read_image(str(files(package) / file))
+    return read_image(str(files(package) / file), as_gray=True)
 
 
 def car_free_photographs() -> dict[str, Gray]:

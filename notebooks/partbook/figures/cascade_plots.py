@@ -9,7 +9,7 @@ from matplotlib.ticker import FormatStrFormatter, NullFormatter, PercentFormatte
 from partbook.figures.photos import draw_boxes, plot_image
 from partbook.figures.style import BLUE, GREY, VERMILION, WIDTH
 from partlib.arrays import Floats, Gray
-from partlib.cascade import CascadeClassifier, Readout, peaks
+from partlib.cascade import CascadeClassifier, Layout, Network, peaks
 from partlib.cascade.explanation import weigh
 
 _ARROWS = "→↘↓↙←↖↑↗"
@@ -27,7 +27,7 @@ def plot_channels(crop: Gray, channels: Floats) -> None:
         )
 
 
-def plot_templates(templates: Mapping[str, Readout], mean_crop: Floats, image: Gray) -> None:
+def plot_templates(templates: Mapping[str, Network], mean_crop: Floats, image: Gray) -> None:
     """Each template's positive weights as arrows, over the windows that it accepts in an image."""
     window = mean_crop.shape
     ratios = [window[0] / window[1], image.shape[0] / image.shape[1]]
@@ -40,7 +40,7 @@ def plot_templates(templates: Mapping[str, Readout], mean_crop: Floats, image: G
         for turn, lengths in enumerate(6 * weights / weights.max()):
             right, down = lengths * np.cos(turn * np.pi / 4), lengths * np.sin(turn * np.pi / 4)
             above.quiver(8 * cols + 4, 8 * rows + 4, right, down, color=BLUE, **_ARROW_STYLE)
-        draw_boxes(plot_image(image, ax=below), peaks(image, window, template, 0.0)[0])
+        draw_boxes(plot_image(image, ax=below), peaks(image, Layout(window), template, 0.0)[0])
 
 
 def plot_steps(classifier: CascadeClassifier, image: Gray, threshold: float) -> None:
@@ -48,7 +48,7 @@ def plot_steps(classifier: CascadeClassifier, image: Gray, threshold: float) -> 
     boxes, activations = classifier.score_windows(image)
     steps = {
         "1. peaks of the template": peaks(
-            image, classifier.window_, classifier.proposer_, classifier.floor_
+            image, classifier.layout, classifier.templates_, classifier.floor_
         )[0],
         "2. aligned": classifier.propose(image)[0],
         "3. verified": boxes[classifier.confidence(activations) >= threshold],
