@@ -221,7 +221,7 @@ class Detector(Estimator):
         self.least_width_, self.sizes_ = least_width(given, window, labels), None
         if classifier.general:
             pictures = [scene.area for scene in scenes] / scales**2
-            self.sizes_ = SizePrior().fit(given, pictures[owners], labels)
+            self.sizes_ = SizePrior().fit(given, labels, owners, pictures)
         else:  # nothing tells it of a smaller picture
             self.least_width_ = min(self.least_width_, window[1])
         return window
@@ -310,13 +310,14 @@ class Detector(Estimator):
         boxes, activations = np.concatenate(all_boxes), np.concatenate(all_activations)
         if self.sizes_ and area:
             activations += self.sizes_(boxes, area)
+        if count == 1:  # the usual case, in which sorting would be a tenth of the time
+            kept, boxes, activations = classifier.suppress(boxes, activations[:, 0])
+            return kept, np.zeros(len(kept), int), boxes, activations
         found = [classifier.suppress(boxes, column.copy()) for column in activations.T]
-        kept, boxes, activations = (
-            found[0] if count == 1 else map(np.concatenate, zip(*found, strict=True))
-        )
+        kept, boxes, activations = map(np.concatenate, zip(*found, strict=True))
         classes = np.arange(count).repeat([len(each[0]) for each in found])
         order = (-activations).argsort(kind="stable")
-        return kept[order], classes[order], boxes.take(order, axis=0), activations[order]
+        return kept[order], classes[order], boxes[order], activations[order]
 
     def levels(self, image: ImageLike, widths: Sequence[float] | None = None) -> list[Level]:
         """The prepared and resized images that `detect` searches, largest first."""

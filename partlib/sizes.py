@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from partlib.arrays import Floats, Pixels, Shape
+from partlib.arrays import Floats, Ints, Pixels, Shape
 from partlib.boxes import areas, centres, from_centres, sizes
 from partlib.estimator import Estimator, Shapes, learned
 from partlib.search import SCALE_RATIO
@@ -16,7 +16,8 @@ WINDOW_AREAS = 1000, 4000  # pixels: less shows too little, and more only costs 
 _SHORTEST_SIDE = 24
 _SIDE_MULTIPLE = 8
 _ROOM = 1.4  # how much smaller than the smallest example an object may be
-_LEAST_SPREAD = 0.18  # of the logarithm of a size
+_LEAST_SPREAD = 0.1  # of the logarithm of a size
+_DOUBT = 1.8  # adds to that spread, over the square root of the number of pictures
 _WORST = 5.0  # log-odds, so that a plain enough object is found at any size
 _ENOUGH_PICTURES = 20
 
@@ -92,17 +93,19 @@ class SizePrior(Estimator):
     picture_: float = learned()
     is_relative_: bool = learned()
 
-    def fit(self, sizes: Floats, picture_areas: Floats, labels: np.ndarray) -> Self:
-        """Learn from each object's `width, height`, the area of its picture, and its class."""
+    def fit(self, sizes: Floats, labels: np.ndarray, owners: Ints, picture_areas: Floats) -> Self:
+        """Learn from each object's `width, height`, its class, and the number of its picture."""
         self.picture_ = float(np.sqrt(np.median(picture_areas)))
         sides = np.log(sizes.prod(axis=1)) / 2
-        shares = sides - np.log(self.zoom(picture_areas))
+        shares = sides - np.log(self.zoom(picture_areas[owners]))
         is_varied = len(np.unique(picture_areas)) >= _ENOUGH_PICTURES
         self.is_relative_ = bool(is_varied and shares.std() < 0.85 * sides.std())
         values = shares if self.is_relative_ else sides
-        groups = [values[labels == name] for name in np.unique(labels)]
-        self.means_ = np.array([np.median(each) for each in groups], np.float32)
-        self.spreads_ = np.hypot([each.std() for each in groups], _LEAST_SPREAD).astype(np.float32)
+        members = [labels == name for name in np.unique(labels)]
+        doubts = np.array([_DOUBT**2 / len(np.unique(owners[each])) for each in members])
+        variances = [values[each].var() for each in members] + doubts + _LEAST_SPREAD**2
+        self.means_ = np.array([np.median(values[each]) for each in members], np.float32)
+        self.spreads_ = np.sqrt(variances).astype(np.float32)
         return self
 
     def zoom(self, picture_area: ArrayLike) -> Floats:

@@ -79,7 +79,7 @@ def _has_no_upright(scenes: Sequence[Scene], rng: np.random.Generator) -> bool:
     )
     upright, upturned = (
         cell_channels(each.copy(), (0, 0), (4, 4))[..., :20].reshape(-1, 8, 4, 5)[..., :4]
-        for each in (crops, crops[:, ::-1])
+        for each in (crops, np.rot90(crops, axes=(1, 2)))
     )
     change = upright - upturned
     ratio = len(crops) * (change.mean(axis=0) ** 2).sum() / (change.var(axis=0).sum() + 1e-9)

@@ -21,6 +21,8 @@ _SLACK = 4 * LANES
 _RUN = 1024  # pixel columns summed at a time; a constant, so that LLVM sees the outputs are apart
 _QUIET = 2.0 * CELL**2  # a gradient of 2 grey levels is as likely noise as an edge
 _UNIT = 21.0  # a cell holds at most 9 times its surroundings' mean, so values end at 3 * 21
+_DIAGONAL = 2**0.5
+_HUES = (2, -2, 0), (-2, 2, 0), (-1, -1, 2), (1, 1, -2)  # as weights of red, green and blue
 
 
 def cell_channels(images: Pixels, corner: Shape, cells: Shape, count: int = EDGES) -> Floats:
@@ -109,7 +111,7 @@ def _direction_sums(planes: Gray, sums: Floats) -> None:
                     columns[x + 6 * _RUN] += max(small(up - across), zero)
                     columns[x + 7 * _RUN] += max(min(right, up), zero)
             for channel in range(min(EDGES, sums.shape[1])):  # a constant would be unrolled
-                gain = np.float32(2**0.5 if channel % 2 else 1)
+                gain = np.float32(_DIAGONAL if channel % 2 else 1)
                 own, target = columns[channel * _RUN :], sums[index, channel, start // CELL :]
                 for cell in range(count // CELL):
                     x = CELL * cell
@@ -140,7 +142,7 @@ def _normalize(channels: Floats, rows: int, cols: int) -> None:
             for col in range(stride):
                 target[col] = upright[col] + upright[col + 1] + upright[col + 2]
         for cell in range(size):
-            gains[cell] = np.float32(9 * _UNIT**2) / (gains[cell] + np.float32(9 * _QUIET))
+            gains[cell] = np.float32(9 * _UNIT * _UNIT) / (gains[cell] + np.float32(9 * _QUIET))
         for channel in range(edges):
             plane = channels[index, channel]
             for cell in range(size):
@@ -186,8 +188,5 @@ def _add_tones(images: Pixels, width: int, corner: Shape, cells: Shape, channels
             for cell in range(size):
                 excess = single(r) * red[cell] + single(g) * green[cell] + single(b) * blue[cell]
                 planes[GREYS + hue, cell] = np.floor(
-                    np.sqrt(min(max(excess, single(0)), single(63**2)))
+                    np.sqrt(min(max(excess, single(0)), single(63 * 63)))
                 )
-
-
-_HUES = (2, -2, 0), (-2, 2, 0), (-1, -1, 2), (1, 1, -2)

@@ -13,7 +13,7 @@ from partlib.cascade import augmentation
 from partlib.cascade.channels import CELL, COLOURS, EDGES, GREYS
 from partlib.cascade.filters import SPAN, describe, learn_filters, regions
 from partlib.cascade.learning import learn_aligner, learn_templates, learn_verifier
-from partlib.cascade.network import Network
+from partlib.cascade.network import Network, against_the_rest
 from partlib.cascade.resampling import FastResampler
 from partlib.cascade.template import OVERHANG, Layout, corrected, peaks
 from partlib.cascade.tune import T
@@ -36,7 +36,6 @@ RIGID |= {"overlap_": 0.45, "within_frame_": False, "looks_": 1, "support_": 0.0
 class CascadeClassifier(Classifier):
     degrade: bool = True
     parts: int = T["parts"]
-    hidden: int = T["hidden"]
     combiner: Combiner = field(default_factory=lambda: Combiner(degree=1, learner="logistic"))
     proposals: float = T["prop"]
     stop_after: Literal["template", "alignment", "global", "parts", "fusion"] = "fusion"
@@ -72,7 +71,7 @@ class CascadeClassifier(Classifier):
         rng = np.random.default_rng(self.random_state)
         vars(self).update(RIGID, window_=objects.shape[1:3])
         self.channels_ = COLOURS if objects.ndim == 4 else EDGES
-        return self._learn(augmentation.from_crops(objects, others, rng), 1, rng)
+        return self._learn(augmentation.from_crops(objects, others, rng), 1, T.get("chid", 27), rng)
 
     @all_or_nothing
     def fit_scenes(self, scenes: Sequence[Scene], window: Shape) -> Self:
@@ -87,9 +86,9 @@ class CascadeClassifier(Classifier):
         labels = np.concatenate([scene.labels for scene in scenes])
         self.classes_ = tuple(np.unique(labels).tolist())
         templates = min(max(len(labels) // 30, 1), T["K"])
-        return self._learn(augmentation.from_scenes(scenes, window, mirror, rng), templates, rng)
+        return self._learn(augmentation.from_scenes(scenes, window, mirror, rng), templates, T["hidden"], rng)
 
-    def _learn(self, scenes: list[Scene], templates: int, rng: np.random.Generator) -> Self:
+    def _learn(self, scenes: list[Scene], templates: int, hidden: int, rng: np.random.Generator) -> Self:
         if min(self.window_) < SPAN * CELL:
             raise PartlibError(f"the window must be at least {SPAN * CELL} pixels on each side")
         if self.parts < 1 or self.parts % 32 or not 0 <= self.proposals < np.inf:
@@ -104,11 +103,11 @@ class CascadeClassifier(Classifier):
         report("learning the templates", 0.3)
         self.templates_ = learn_templates(scenes, self.layout, templates, rng)
         report("learning to align", 0.4)
-        learn_aligner(self, scenes, rng)
+        learn_aligner(self, scenes, int(hidden * T.get("ar", 0.4)), rng)
         report("learning the parts", 0.55)
         self.filters_ = learn_filters(scenes, self.layout, self.parts, rng)
         report("learning to verify", 0.6)
-        learn_verifier(self, scenes, rng)
+        learn_verifier(self, scenes, hidden, rng)
         return self
 
     @property
@@ -130,8 +129,9 @@ class CascadeClassifier(Classifier):
         if len(boxes) == 0 or self.stop_after == "template":
             return boxes, scores
         outputs = self.aligner_(blocks)
-        kept = outputs[:, 0] > self.second_floor_
-        return self._corrected(image, boxes, outputs)[kept], outputs[kept, 0]
+        (kept,) = (outputs[:, 0] > self.second_floor_).nonzero()
+        boxes, outputs = boxes.take(kept, axis=0), outputs.take(kept, axis=0)
+        return self._corrected(image, boxes, outputs), outputs[:, 0]
 
     def describe(self, image: Pixels, boxes: Floats) -> Bytes:
         """The blocks, the part responses and the shape of each box."""
@@ -143,7 +143,8 @@ class CascadeClassifier(Classifier):
             self.verifier_(features),
             np.empty((len(features), len(self.classes_), 2)),
         )
-        evidence[..., 0], evidence[..., 1] = self.judge_(features), outputs[:, :-4]
+        evidence[..., 0] = against_the_rest(self.judge_(features))
+        evidence[..., 1] = against_the_rest(outputs[:, :-4])
         return evidence, outputs
 
     def verify(self, image: Pixels, boxes: Floats) -> tuple[Floats, Floats, Floats]:
@@ -176,7 +177,11 @@ class CascadeClassifier(Classifier):
 
     def suppress(self, boxes: Floats, activations: Floats) -> tuple[Ints, Floats, Floats]:
         kept, means, agreement = suppress_and_average(boxes, activations, self.neighbourhood)
-        return kept, means, activations[kept] + self.support_ * np.log1p(agreement)
+        if not self.support_:
+            return kept, means, activations[kept]
+        raised = activations[kept] + self.support_ * np.log1p(agreement)
+        order = np.argsort(-raised, kind="stable")
+        return kept[order], means[order], raised[order]
 
     def _corrected(self, image: Pixels, boxes: Floats, outputs: Floats) -> Floats:
         frame = (

@@ -12,7 +12,7 @@ from partlib.cascade import lanes
 from partlib.cascade.channels import CELL, cell_channels
 from partlib.cascade.lanes import LANES
 from partlib.cascade.resampling import bilinear
-from partlib.cascade.template import Layout, gather, merge_blocks
+from partlib.cascade.template import Layout, block_offsets, gather, merge_blocks
 from partlib.compiling import kernel
 from partlib.errors import PartlibError
 from partlib.scenes import Scene
@@ -98,7 +98,8 @@ def describe(image: Pixels, boxes: Floats, layout: Layout, filters: Floats | Non
         channels = cell_channels(cut(image, some, layout), (0, 0), cells, layout.channels)
         if filters is not None:
             _pool_parts(channels, cells, filters, regions(cells), some, rows, blocks)
-        offsets = merge_blocks(channels, cells[1] + 1, cells)
+        merge_blocks(channels, cells[1] + 1)
+        offsets = block_offsets(*channels.shape[1:], cells[1] + 1, cells)
         gather(channels.ravel(), np.arange(0, channels.size, channels[0].size), offsets, rows)
     return features
 
@@ -113,29 +114,28 @@ def _pool_parts(
     features: Bytes,
     start: int,
 ) -> None:
-    (_, depth, size), (taps, count) = channels.shape, filters.shape
+    depth, (taps, count) = channels.shape[1], filters.shape
     stride, rows, cols = cells[1] + 1, cells[0] - SPAN + 1, cells[1] - SPAN + 1
-    if taps != depth * SPAN**2 + 1 or count % LANES or min(rows, cols) < 1:
+    if taps != depth * SPAN * SPAN + 1 or count % LANES or min(rows, cols) < 1:
         raise PartlibError("the parts do not fit the window")
-    flat, weights = channels.ravel(), filters.ravel()
     answers = np.empty((cells[0] * stride + 4) * LANES, np.float32)
     pooled = np.empty(count * len(corners), np.float32)
     for index in range(len(channels)):
         for part in range(0, count, LANES):
             for row in range(rows):
                 for cell in range(row * stride, row * stride + cols, 4):
-                    first = second = third = fourth = lanes.load(weights, (taps - 1) * count + part)
+                    first = second = third = fourth = lanes.load(filters, (taps - 1) * count + part)
                     for channel in range(depth):
                         for y in range(SPAN):
-                            at = (index * depth + channel) * size + y * stride + cell
+                            at = y * stride + cell
                             for x in range(SPAN):
                                 tap = lanes.load(
-                                    weights, ((channel * SPAN + y) * SPAN + x) * count + part
+                                    filters, ((channel * SPAN + y) * SPAN + x) * count + part
                                 )
-                                first = lanes.add_product(first, tap, flat[np.uint64(at + x)])
-                                second = lanes.add_product(second, tap, flat[np.uint64(at + x + 1)])
-                                third = lanes.add_product(third, tap, flat[np.uint64(at + x + 2)])
-                                fourth = lanes.add_product(fourth, tap, flat[np.uint64(at + x + 3)])
+                                first = lanes.add_product(first, tap, channels[index, channel, np.uint64(at + x)])
+                                second = lanes.add_product(second, tap, channels[index, channel, np.uint64(at + x + 1)])
+                                third = lanes.add_product(third, tap, channels[index, channel, np.uint64(at + x + 2)])
+                                fourth = lanes.add_product(fourth, tap, channels[index, channel, np.uint64(at + x + 3)])
                     lanes.store(answers, cell * LANES, first)
                     lanes.store(answers, (cell + 1) * LANES, second)
                     lanes.store(answers, (cell + 2) * LANES, third)

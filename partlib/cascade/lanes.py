@@ -2,7 +2,7 @@
 
 Numba vectorizes a loop but leaves its running sums in memory. Holding them as one LLVM vector
 makes a filter several times as fast, on whatever vector unit the processor has. Nothing here
-checks bounds: `load` and `store` touch `LANES` elements of a contiguous 1-D array.
+checks bounds: `load` and `store` touch `LANES` elements of a contiguous array, taken as flat.
 """
 
 from typing import Any
@@ -35,13 +35,18 @@ class _LanesModel(models.PrimitiveModel):
 _LANES = _Lanes()
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any, vector: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [start]), vector.as_pointer())
+
+
+def _everywhere(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
 
 def _is_flat(array: Any) -> bool:
-    return (array.dtype, array.ndim, array.layout) == (types.float32, 1, "C")
+    return (array.dtype, array.layout) == (types.float32, "C")
 
 
 @intrinsic
@@ -55,7 +60,8 @@ def load(typing: Any, array: Any, start: Any) -> Any:
     """`load(array, start)`: `array[start : start + LANES]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4, typ=_VECTOR)
+        at = _address(context, builder, signature.args[0], *args, _VECTOR)
+        return builder.load(at, align=4, typ=_VECTOR)
 
     return (_LANES(array, types.intp), emit) if _is_flat(array) else None
 
@@ -65,7 +71,8 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     """`store(array, start, lanes)`: `array[start : start + LANES] = lanes`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
+        at = _address(context, builder, signature.args[0], *args[:2], _VECTOR)
+        builder.store(args[2], at, align=4)
 
     return (types.void(array, types.intp, _LANES), emit) if _is_flat(array) else None
 
@@ -75,13 +82,28 @@ def add_product(typing: Any, total: Any, lanes: Any, factor: Any) -> Any:
     """`add_product(total, lanes, factor)`: `total + lanes * factor`, exact for whole numbers."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), args[2], ir.IntType(32)(0))
-        everywhere = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-        factors = builder.shuffle_vector(first, first, everywhere)
-        product = builder.fmul(args[1], factors, flags=["contract"])
+        product = builder.fmul(args[1], _everywhere(builder, args[2], _VECTOR), flags=["contract"])
         return builder.fadd(args[0], product, flags=["contract"])
 
     return _LANES(_LANES, _LANES, types.float32), emit
+
+
+@intrinsic
+def blend(typing: Any, target: Any, place: Any, source: Any, left: Any, right: Any, share: Any) -> Any:
+    """Write 4 bytes from `target[place]` on: the `uint16` at `left` and at `right` of `source`,
+    which are in 256ths, mixed with this `share` of 256 for the right ones."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        small, half, wide = (ir.VectorType(ir.IntType(bits), 4) for bits in (8, 16, 32))
+        source = signature.args[2], args[2]
+        places = (_address(context, builder, *source, start, half) for start in args[3:5])
+        first, second = (builder.zext(builder.load(at, align=2, typ=half), wide) for at in places)
+        step = builder.mul(builder.sub(second, first), _everywhere(builder, args[5], wide))
+        total = builder.add(builder.add(builder.shl(first, wide(8)), step), wide(32768))
+        at = _address(context, builder, signature.args[0], args[0], args[1], small)
+        builder.store(builder.trunc(builder.lshr(total, wide(16)), small), at, align=1)
+
+    return types.void(target, types.intp, source, types.intp, types.intp, types.int32), emit
 
 
 @intrinsic

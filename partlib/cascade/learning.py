@@ -32,7 +32,6 @@ _PIXELS_PER_EXAMPLE = T.get(
 )  # of each kind, so that no busy scene fills the training set
 _PEAKS_PER_PROPOSAL = T["gate"]
 _STRETCH = T.get("stretch", 8)  # how far a floor may let more pass, for the sake of the objects
-_ALIGNER_UNITS = T["aligner"]
 
 
 class Stage(NamedTuple):
@@ -68,13 +67,13 @@ def learn_templates(scenes: list[Scene], layout: Layout, count: int, rng: Genera
     positives = rng.permutation(np.concatenate(objects))
     centred = positives - positives.mean(axis=0)
     groups = (centred @ spherical_k_means(centred, count).T).argmax(axis=1)
-    is_own = np.where(groups[:, None] == np.unique(groups), 1, np.nan)
+    is_own = groups[:, None] == np.unique(groups)
 
     def separate() -> Network:
         features = np.concatenate([positives, *others])
         if len(features) == len(positives):
             raise PartlibError(NO_BACKGROUND)
-        chances = np.pad(is_own, ((0, len(features) - len(positives)), (0, 0)))
+        chances = np.pad(is_own * 1.0, ((0, len(features) - len(positives)), (0, 0)))
         return Network().fit(features, chances, rng)
 
     mined = _examples(scenes[1::5], _peak_stage(layout, separate(), -3), rng)
@@ -82,7 +81,7 @@ def learn_templates(scenes: list[Scene], layout: Layout, count: int, rng: Genera
     return separate()
 
 
-def learn_aligner(cascade: "CascadeClassifier", scenes: list[Scene], rng: Generator) -> None:
+def learn_aligner(cascade: "CascadeClassifier", scenes: list[Scene], hidden: int, rng: Generator) -> None:
     """Set the templates' floor, then learn which of their peaks to keep and how to move them."""
     stage, density = partial(_peak_stage, cascade.layout, cascade.templates_), cascade.proposals
     cascade.floor_ = _floor(
@@ -92,11 +91,11 @@ def learn_aligner(cascade: "CascadeClassifier", scenes: list[Scene], rng: Genera
     features, overlaps, _, corrections = _examples(seen, stage(cascade.floor_), rng)
     chances = np.clip((overlaps[:, None] - _NEAR) / 0.3, 0, 1)
     cascade.aligner_ = Network().fit(
-        features, chances, rng, corrections, _ALIGNER_UNITS, T.get("aep", 5)
+        features, chances, rng, corrections, hidden, T.get("aep", 5)
     )
 
 
-def learn_verifier(cascade: "CascadeClassifier", scenes: list[Scene], rng: Generator) -> None:
+def learn_verifier(cascade: "CascadeClassifier", scenes: list[Scene], hidden: int, rng: Generator) -> None:
     """Learn to judge what the first stage proposes: as a whole, by its parts, and by both."""
     stage = Stage(cascade.layout, cascade.propose, cascade.filters_)
     cascade.second_floor_ = _LOWEST
@@ -110,7 +109,7 @@ def learn_verifier(cascade: "CascadeClassifier", scenes: list[Scene], rng: Gener
     blocks = features[held:, : cascade.layout.blocks]
     cascade.judge_ = Network().fit(blocks, chances[held:], rng, epochs=1)
     cascade.verifier_ = Network().fit(
-        features[held:], chances[held:], rng, corrections[held:], cascade.hidden, T["epochs"]
+        features[held:], chances[held:], rng, corrections[held:], hidden, T["epochs"]
     )
     evidence = cascade.weigh(features[:held])[0].reshape(-1, 2)
     cascade.combiner_ = replace(cascade.combiner).fit(evidence, chances[:held].ravel() > 0.5)
@@ -150,7 +149,7 @@ def _scan(scene: Scene, stage: Stage) -> tuple[Floats, Floats, Callable[[Bools],
 
 def _examples(scenes: list[Scene], stage: Stage, rng: Generator) -> Examples:
     """Some of what a stage finds, near objects and away from them, in random order."""
-    rows = []
+    rows, pixels = [], max(_PIXELS_PER_EXAMPLE, sum(s.area for s in scenes) // T.get("most", 45000))
     for number, scene in enumerate(scenes):
         boxes, scores, see = _scan(scene, stage)
         sure = _sure_boxes(scene, stage, number % 7 == 0, rng)
@@ -158,7 +157,7 @@ def _examples(scenes: list[Scene], stage: Stage, rng: Generator) -> Examples:
         is_chosen = ~np.isnan(overlaps)
         likeliest = np.argsort(-scores - T.get("gum", 1.5) * rng.gumbel(size=len(scores)))
         for is_kind in overlaps > _NEAR, overlaps <= _NEAR:
-            is_chosen[likeliest[is_kind[likeliest]][scene.area // _PIXELS_PER_EXAMPLE + 4 :]] = (
+            is_chosen[likeliest[is_kind[likeliest]][scene.area // pixels + 4 :]] = (
                 False
             )
         seen = describe(scene.image, sure[is_chosen[len(boxes) :]], stage.layout, stage.filters)

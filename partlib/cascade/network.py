@@ -75,7 +75,7 @@ class Network(Estimator):
         first[:, count:] = rng.normal(0, len(mean) ** -0.5, (len(mean), hidden))
         mixing = rng.normal(0, 0.02, (hidden, count)).astype(np.float32)
         biases = np.zeros(count + hidden, np.float32)
-        biases[:scores] = scipy.special.logit(np.nanmean(chances, axis=0).clip(1e-3, 0.9))
+        biases[:scores] = scipy.special.logit(chances.mean(axis=0).clip(1e-3, 0.9))
         rates = _RATE * (1000 / len(mean)) ** 0.5 / 2, _RATE * 2, _RATE * 4
         squares = [np.zeros_like(each) for each in (first, mixing, biases)]
         steps = max(int(epochs * len(features) / _BATCH), _FEWEST_STEPS)
@@ -89,7 +89,7 @@ class Network(Estimator):
             is_on = (sums[:, count:] > 0) & (rng.random((_BATCH, hidden), np.float32) > _DROPOUT)
             units, mix = _rounded(sums[:, count:] * is_on), _rounded(mixing)
             outputs = (sums[:, :count] + units @ mix).astype(float)
-            outputs[:, :scores] = scipy.special.expit(outputs[:, :scores])
+            outputs[:, :scores] = scipy.special.expit(against_the_rest(outputs[:, :scores]))
             errors = np.nan_to_num(outputs - targets[batch])
             errors[:, scores:] = errors[:, scores:].clip(-_HUBER, _HUBER)
             errors = _rounded(errors).astype(np.float32)
@@ -120,6 +120,14 @@ class Network(Estimator):
         return {"weights_": (rows, -1), "scales_": (rows,), "biases_": (rows,), "mixing_": (-1, -1)}
 
 
+def against_the_rest(scores: Floats) -> Floats:
+    """From each class's log-odds against the background, to those against all other answers."""
+    if scores.shape[1] == 1:
+        return scores
+    odds = np.exp(scores.clip(-60, 60))
+    return scores - np.log1p(odds @ (1 - np.eye(scores.shape[1])))
+
+
 def _rounded(values: Floats) -> Floats:
     """To the nearest multiple of a power of two, of which the largest value holds up to 256."""
     step = 2.0 ** (int(np.frexp(np.abs(values).max(initial=1e-6))[1]) - 8)
@@ -134,15 +142,22 @@ def _outputs(
     if features.shape[1] < used or not rows == len(scales) == len(biases) == hidden + count:
         raise PartlibError("the weights are for another number of features")
     result, wide = np.empty((len(features), count)), np.int32
+    totals = np.empty(rows + 4, np.int64)
     for index in range(len(features)):
-        for row in range(rows):
-            total = wide(0)  # Numba widens every result; narrow lanes are faster
+        own = features[index]
+        for row in range(0, rows, 4):  # four rows share each feature that is loaded
+            a, b = weights[row], weights[min(row + 1, rows - 1)]
+            c, d = weights[min(row + 2, rows - 1)], weights[min(row + 3, rows - 1)]
+            first = second = third = fourth = wide(0)  # Numba widens; narrow lanes are faster
             for tap in range(used):
-                total = wide(total + wide(weights[row, tap]) * wide(features[index, tap]))
-            value = (total + np.float64(biases[row])) * scales[row]
+                first, second = wide(first + a[tap] * wide(own[tap])), wide(second + b[tap] * wide(own[tap]))
+                third, fourth = wide(third + c[tap] * wide(own[tap])), wide(fourth + d[tap] * wide(own[tap]))
+            totals[row], totals[row + 1], totals[row + 2], totals[row + 3] = first, second, third, fourth
+        for row in range(rows):
+            value = (totals[row] + np.float64(biases[row])) * scales[row]
             if row < count:
                 result[index, row] = value
-            else:
+            elif value > 0:
                 for output in range(count):
-                    result[index, output] += max(value, 0.0) * mixing[row - count, output]
+                    result[index, output] += value * mixing[row - count, output]
     return result

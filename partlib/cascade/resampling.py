@@ -7,6 +7,7 @@ arithmetic is in integers, so every machine agrees.
 import numpy as np
 
 from partlib.arrays import Floats, Pixels, Shape
+from partlib.cascade import lanes
 from partlib.compiling import kernel, kernel_step
 from partlib.errors import PartlibError
 from partlib.search import Resampler
@@ -14,13 +15,11 @@ from partlib.search import Resampler
 
 def bilinear(image: Pixels, boxes: Floats, shape: Shape) -> Pixels:
     """Each box at `shape`, with edge pixels repeated outside. Aliases if it shrinks by over 2."""
-    crops = np.empty((len(boxes), *shape, *image.shape[2:]), np.uint8)
+    height, width, *depth = image.shape
     if not (image.size and min(shape) > 0):
         raise PartlibError("an image and a box in it must both have a width and a height")
-    depth = image.size // (len(image) * image.shape[1])
-    rows = crops.reshape(len(boxes), shape[0], shape[1] * depth)
-    _fill(rows, image.reshape(len(image), -1), depth, boxes)
-    return crops
+    samples = _samples(image.ravel(), (height, width, depth[0] if depth else 1), boxes, shape)
+    return samples.reshape(len(boxes), *shape, *depth)
 
 
 @kernel_step
@@ -31,32 +30,31 @@ def _position(start: float, stop: float, index: int, count: int, limit: int) -> 
 
 
 @kernel
-def _fill(crops: Pixels, image: Pixels, depth: int, boxes: Floats) -> None:
-    """A row of `crops` or of `image` holds the `depth` colours of each pixel in turn."""
-    (height, length), (_, rows, samples) = image.shape, crops.shape
-    lefts, rights = np.empty(samples, np.uint32), np.empty(samples, np.uint32)
-    blended = np.empty(length + depth, np.uint16)
-    following = blended[depth:]
-    for index in range(len(crops)):
+def _samples(image: Pixels, sides: tuple[int, int, int], boxes: Floats, shape: Shape) -> Pixels:
+    """Both the image and the result are flat, and hold the colours of each pixel in turn."""
+    (height, width, depth), (rows, cols) = sides, shape
+    result, place = np.empty(len(boxes) * rows * cols * depth + 4, np.uint8), 0
+    taps, blended = np.empty(2 * cols, np.int64), np.empty(width * depth + 8, np.int16)
+    for index in range(len(boxes)):
         x0, y0, x1, y1 = boxes[index, 0], boxes[index, 1], boxes[index, 2], boxes[index, 3]
         if not (0 < x1 - x0 < np.inf and 0 < y1 - y0 < np.inf):
             raise PartlibError("an image and a box in it must both have a width and a height")
-        for x in range(samples // depth):
-            fixed = _position(x0, x1, x, samples // depth, length // depth)
-            for colour in range(depth):
-                lefts[x * depth + colour] = (fixed >> 8) * depth + colour
-                rights[x * depth + colour] = fixed & 255
-        first, last = np.int64(lefts[0]), min(np.int64(lefts[samples - 1]) + depth + 1, length)
+        for x in range(cols):
+            fixed = _position(x0, x1, x, cols, width)
+            taps[2 * x], taps[2 * x + 1] = (fixed >> 8) * depth, fixed & 255
+        first, last = taps[0], min(taps[2 * cols - 2] + 2 * depth, width * depth)
         for y in range(rows):
             fixed = _position(y0, y1, y, rows, height)
             top, down, up = fixed >> 8, np.uint16(fixed & 255), np.uint16(256 - (fixed & 255))
-            upper, lower = image[top, first:], image[min(top + 1, height - 1), first:]
-            target, row = blended[first:], crops[index, y]
+            upper, target = image[top * width * depth + first :], blended[first:]
+            lower = image[min(top + 1, height - 1) * width * depth + first :]
             for x in range(last - first):
                 target[x] = up * upper[x] + down * lower[x]
-            for x in range(samples):
-                left, right = lefts[x], np.int64(rights[x])
-                row[x] = ((256 - right) * blended[left] + right * following[left] + 32768) >> 16
+            for x in range(cols):
+                left = taps[2 * x]
+                lanes.blend(result, place, blended, left, left + depth, taps[2 * x + 1])
+                place += depth
+    return result[:place]
 
 
 class FastResampler(Resampler):

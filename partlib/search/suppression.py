@@ -95,7 +95,9 @@ def _visit_in_order(boxes: Floats, order: Ints, reach: _Reach, overlap: float, v
     for window in range(len(boxes)):
         beaten_by[window] = window
         links += (rights[window] - lefts[window]) * (bottoms[window] - tops[window])
-    newest = np.zeros(rows * cols, np.int64)  # link 0 ends every chain
+    newest = np.empty(rows * cols, np.int64)
+    for tile in range(rows * cols):
+        newest[tile] = 0  # link 0 ends every chain
     member, older = np.empty(links, np.int64), np.empty(links, np.int64)
     for window in order:
         for row in range(tops[window], bottoms[window]):
