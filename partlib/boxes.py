@@ -1,6 +1,6 @@
 """Boxes are `x0, y0, x1, y1`: zero-based, end-exclusive, and free to overhang their image."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -113,19 +113,29 @@ class Detections:
         Confidence, from 0 to 1 when a detector gave it.
     labels : (n,) array of str
         The class of each box, or an empty name if it has none. One name may be given for all.
+    classes : tuple of str
+        Every class that was looked for, found here or not. Left out, those of `labels`.
     """
 
     xyxy: Floats
     scores: Floats
     labels: NDArray[np.str_]
+    classes: tuple[str, ...]
 
-    def __init__(self, xyxy: ArrayLike, scores: ArrayLike, labels: ArrayLike = "") -> None:
+    def __init__(
+        self,
+        xyxy: ArrayLike,
+        scores: ArrayLike,
+        labels: ArrayLike = "",
+        classes: Iterable[str] = (),
+    ) -> None:
         boxes, values = as_boxes(xyxy), np.asarray(scores, float).reshape(-1)
         names = np.asarray(labels, str)
         names = names if names.ndim else names.repeat(len(boxes))
         if not len(boxes) == len(values) == len(names):
             raise PartlibError(f"{len(boxes)} boxes, but {len(values)} scores, {len(names)} labels")
-        vars(self).update(xyxy=boxes, scores=values, labels=names)
+        classes = tuple(dict.fromkeys([*classes, *sorted(set(names.tolist()))]))
+        vars(self).update(xyxy=boxes, scores=values, labels=names, classes=classes)
 
     @classmethod
     def empty(cls) -> Self:
@@ -145,4 +155,4 @@ class Detections:
         return len(self.scores)
 
     def __getitem__(self, index: Any) -> Self:
-        return type(self)(self.xyxy[index], self.scores[index], self.labels[index])
+        return type(self)(self.xyxy[index], self.scores[index], self.labels[index], self.classes)

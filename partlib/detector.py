@@ -18,7 +18,7 @@ from partlib.boxes import Detections, as_boxes, sizes
 from partlib.classifier import Classifier, SklearnClassifier
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator, Shapes, all_or_nothing, learned
-from partlib.evaluation.matching import Evaluation, evaluate, pooled
+from partlib.evaluation.matching import Evaluation, evaluate
 from partlib.images import to_crops
 from partlib.io.files import StrPath
 from partlib.io.folders import images_under
@@ -155,12 +155,12 @@ class Detector(Estimator):
         smallest = least_width(np.array([crop.shape[1::-1] for crop in given[0]]), window)
         self.least_width_, self.sizes_ = min(smallest, window[1] / SCALE_RATIO), None
 
-        def trial() -> list[Evaluation]:
+        def trial() -> Evaluation:
             seed = classifier.random_state
             *kept, held = validation.hold_out(objects, others, seed, _VALIDATION_SCALES)
             twin = Detector.from_fitted(classifier.untrained().fit(*kept))
             found = [twin.detect(image, held.widths) for image in held.images]
-            return [evaluate(held.truth, found)]
+            return evaluate(held.truth, found)
 
         with listening(progress):
             return self._train(lambda: classifier.fit(objects, others), trial, composed=True)
@@ -194,11 +194,11 @@ class Detector(Estimator):
             loaded = without_rare_classes(loaded)
             window = self._measure(loaded, scales, classifier)
 
-            def trial() -> list[Evaluation]:
+            def trial() -> Evaluation:
                 kept, held = validation.split_scenes(loaded, rng)
                 twin = Detector.from_fitted(classifier.untrained().fit_scenes(kept, window))
                 twin._measure(loaded, np.ones(len(loaded)), classifier)
-                return validation.judge(held, [twin.detect(s.image) for s in held], twin.classes_)
+                return evaluate(held, [twin.detect(scene.image) for scene in held])
 
             return self._train(lambda: classifier.fit_scenes(loaded, window), trial, composed=False)
 
@@ -236,11 +236,11 @@ class Detector(Estimator):
         return classifier
 
     def _train(
-        self, learn: Callable[[], Classifier], trial: Callable[[], list[Evaluation]], composed: bool
+        self, learn: Callable[[], Classifier], trial: Callable[[], Evaluation], composed: bool
     ) -> Self:
         """Learn from everything, while a twin learns from most of it and is tried on the rest."""
 
-        def try_twin() -> list[Evaluation] | None:
+        def try_twin() -> Evaluation | None:
             with suppress(PartlibError):  # too little is left to learn from, or to hold out
                 return trial() if self.threshold is None else None
             return None
@@ -250,7 +250,7 @@ class Detector(Estimator):
         report("learning", 0.2)
         self.classifier_, evaluation = side_by_side(learn, try_twin)
         if evaluation is not None:
-            self.fitted_threshold_ = validation.choose_threshold(pooled(evaluation))
+            self.fitted_threshold_ = validation.choose_threshold(evaluation)
             self.validation_ = Validation.of(evaluation, self.threshold_, composed)
         return self
 
@@ -296,7 +296,8 @@ class Detector(Estimator):
             strong = np.count_nonzero(scores >= (min(self.threshold_, 0.5) or 0.5))
             count = min(count, strong + max(_WEAK, _WEAK * area // 10**6, strong))
         boxes = clip_widths(boxes[:count], *span) if span else boxes[:count]
-        return Detections(boxes, scores[:count], np.array(self.classes_).take(classes[:count]))
+        labels = np.array(self.classes_).take(classes[:count])
+        return Detections(boxes, scores[:count], labels, self.classes_)
 
     def rank(self, levels: Iterable[Level], area: int | None) -> tuple[Ints, Ints, Floats, Floats]:
         """Best first, what survives suppression: each one's place among all the accepted windows,

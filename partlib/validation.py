@@ -1,6 +1,5 @@
 """Holding examples out of training, and choosing the threshold on them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,13 +7,12 @@ import numpy as np
 import scipy
 
 from partlib.arrays import Gray, Ints
-from partlib.boxes import Detections
 from partlib.cascade.augmentation import collages
 from partlib.datasets import Benchmark
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator
 from partlib.evaluation.criteria import Ellipse, Ellipsoid
-from partlib.evaluation.matching import Evaluation, evaluate, pooled
+from partlib.evaluation.matching import Evaluation
 from partlib.scenes import Scene
 
 UNVALIDATED_THRESHOLD = 0.9
@@ -49,18 +47,6 @@ def split_scenes(scenes: list[Scene], rng: np.random.Generator) -> tuple[list[Sc
     if not any(len(scene.boxes) for scene in held):
         raise PartlibError("every image is needed to learn its classes")
     return kept, held
-
-
-def judge(scenes: list[Scene], found: list[Detections], classes: Sequence[str]) -> list[Evaluation]:
-    """The verdicts on each class's detections in these scenes."""
-    return [
-        evaluate(
-            [s.boxes[(s.labels == name) | (len(classes) == 1)] for s in scenes],
-            [each[each.labels == name] for each in found],
-            ignored=[scene.ignored for scene in scenes],
-        )
-        for name in classes
-    ]
 
 
 def hold_out(
@@ -105,17 +91,15 @@ class Validation(Estimator):
     """Whether the images were pasted together from crops."""
 
     @classmethod
-    def of(cls, classes: list[Evaluation], threshold: float, composed: bool) -> Self:
-        """The summary of each class's evaluation at a threshold."""
-        evaluation = pooled(classes)
-        precisions = [each.curve().average_precision for each in classes if each.objects.any()]
+    def of(cls, evaluation: Evaluation, threshold: float, composed: bool) -> Self:
+        """The summary of an evaluation at a threshold."""
         counts = evaluation.at(threshold)
         return cls(
             images=len(evaluation.objects),
             objects=counts.objects,
             correct=counts.correct,
             false=counts.false,
-            average_precision=sum(precisions) / len(precisions),
+            average_precision=evaluation.average_precision,
             composed=composed,
         )
 

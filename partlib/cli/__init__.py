@@ -99,6 +99,8 @@ def _detect(**options: Any) -> None:
 def _train(**options: Any) -> None:
     """Learn a detector from labelled images, or from crops.
 
+    One model learns every class in the labels, or those that --label names.
+
     \b
     SOURCE is one of:
       uiuc                   the UIUC car database, downloaded if need be

@@ -15,6 +15,7 @@ import click
 from partlib.batch import Outcome, detect_files, images_at
 from partlib.cli.console import counted, progress, say, starting_up
 from partlib.detector import BUNDLED_MODEL, load_model
+from partlib.errors import PartlibError
 from partlib.io.files import is_stream, write_results
 from partlib.io.folders import relative
 from partlib.io.formats import coco_pieces, uiuc_pieces
@@ -35,14 +36,16 @@ def run(args: SimpleNamespace) -> None:
     label_files = [file for truth in truths for file in truth.files]
     with starting_up():
         detector = load_model(model := args.model or BUNDLED_MODEL)
+        if len(classes := detector.classes_) > 1 and args.format == "uiuc":
+            raise PartlibError(f"{model}: the uiuc format cannot hold its classes; use csv or coco")
         outcomes = detect_files(detector, images, **{name: vars(args)[name] for name in _PASSED_ON})
     # Rows on a terminal show the progress themselves.
     results = _reported(outcomes, len(images), args.output == Path("-") and sys.stdout.isatty())
     folder = Path() if is_stream(args.output) else args.output.parent
-    pieces, footer = csv_pieces(results, folder), ""
+    pieces, footer = csv_pieces(results, folder, labelled=len(classes) > 1), ""
     if args.format == "coco":
         coco = next((truth for truth in truths if truth.category_ids), None)
-        pieces, footer = coco_pieces(results, images, folder, detector.label, coco), "\n]\n"
+        pieces, footer = coco_pieces(results, images, folder, classes, coco), "\n]\n"
     elif args.format == "uiuc":
         pieces = uiuc_pieces(results, images, single_scale=args.widths == (100, 100))
     with closing(outcomes), closing(results):

@@ -14,12 +14,12 @@ import partlib
 from partlib import Detections, Labels, PartlibError
 from partlib.cli.console import counted, progress, say
 from partlib.evaluation.criteria import Overlap
-from partlib.evaluation.matching import Evaluation, evaluate, pooled
+from partlib.evaluation.matching import Evaluation, evaluate
 from partlib.io.files import check_output, replacing
 from partlib.io.folders import fold
 from partlib.io.formats import read_file
 from partlib.io.found import pair, truth_for
-from partlib.io.labels import choose_classes, classes_of, only_class
+from partlib.io.labels import choose_classes, classes_of, quoted
 from partlib.io.sources import TESTING, read_truth
 
 _CURVE_MEASURES = ("average_precision", "equal_error_recall", "best_f_measure", "best_threshold")
@@ -34,46 +34,59 @@ _SHARES = {
 
 
 def run(args: SimpleNamespace) -> None:
-    """Judge each class's detections, and print the measures."""
+    """Judge the detections, and print the measures."""
     if args.iou and args.criterion not in (None, "iou"):
         raise click.UsageError(f"--iou does not go with --criterion {args.criterion}")
     if math.isnan(args.iou or 0) or math.isnan(args.threshold or 0):
         raise click.UsageError("--iou and --threshold must be numbers")
     found = args.found
     is_model = found.suffix.lower() == ".npz" or (found.is_file() and zipfile.is_zipfile(found))
-    detections, threshold, ranked = _run_model(args) if is_model else _read_found(args)
-    first = next(iter(detections))
-    name = args.criterion or ("iou" if args.iou else first.boxes.criterion)
-    rule = Overlap(args.iou) if args.iou else name
-    results = {labels.label: evaluate(labels, each, rule) for labels, each in detections.items()}
+    labels, detections, threshold, ranked = _run_model(args) if is_model else _read_found(args)
+    name = args.criterion or ("iou" if args.iou else labels.boxes.criterion)
+    result = evaluate(labels, detections, Overlap(args.iou) if args.iou else name)
+    names = labels.classes_for({label for each in detections for label in each.classes})
+    if strays := set(names.values()) - {labels.label, *labels.classes}:
+        say(f"No object is of these classes, so their detections are false: {quoted(strays)}")
     summary = {
         "criterion": name,
         "iou": (args.iou or 0.5) if name == "iou" else None,
-        "split": first.listing.split or None,
+        "split": labels.listing.split or None,
         "threshold": threshold,
-        "images": len(first.images),
-        **_summary(results, threshold, ranked, may_be_cut=not is_model),
+        "images": len(labels.images),
+        **_summary(result, threshold, ranked, may_be_cut=not is_model),
     }
     if summary["lower_bounds"]:
         remedy = "For the true measures, give the model as FOUND, or detect with --threshold 0."
         say(f"No detection is weak, so a threshold may have cut the curve short. {remedy}")
     if args.plot:
-        _save_plot(results, summary, args.plot)
+        _save_plot(result.classes or {labels.label: result}, summary, args.plot)
     click.echo(json.dumps(summary, indent=2) if args.json else _table(summary))
 
 
-Found = tuple[dict[Labels, list[Detections]], float | None, bool]
-"""Each class's detections, the threshold at which to count, and whether there are scores."""
+Found = tuple[Labels, list[Detections], float | None, bool]
+"""The truth, each image's detections, the threshold to count at, and whether there are scores."""
 
 
 def _run_model(args: SimpleNamespace) -> Found:
-    """Unless the user chooses, on the model's own class in the split that is for testing."""
+    """Unless the user chooses, in the split for testing, and a model of one class on its own."""
     model, wanted = partlib.load_model(args.found), args.label
     truth = read_truth(args.truth, args.split, TESTING)
-    if model.label and not wanted and not args.merge and fold(model.label) in classes_of(truth):
+    is_one = len(model.classes_) == 1
+    if (
+        is_one
+        and model.label
+        and not wanted
+        and not args.merge
+        and fold(model.label) in classes_of(truth)
+    ):
         wanted = [model.label]
-    labels = only_class(choose_classes(truth, wanted, args.merge))
-    _begin([labels], args)
+    labels = choose_classes(truth, wanted, args.merge)
+    if is_one and (labels.label or fold(model.label) not in map(fold, labels.classes)):
+        model.label = ""  # as in its CSV: it stands for whichever one class is scored
+    owners = labels.classes_for(model.classes_)
+    _begin(labels, args)
+    if lacking := {labels.label or name for name in labels.classes} - set(owners.values()):
+        say(f"The model does not know these classes, so they score 0: {quoted(lacking)}")
     found, outcomes = [], partlib.detect_files(model, labels.images, threshold=0)
     with closing(outcomes), progress(len(labels.images), unit=" images") as advance:
         for outcome in outcomes:
@@ -81,7 +94,7 @@ def _run_model(args: SimpleNamespace) -> Found:
                 raise PartlibError(outcome.error)
             found.append(outcome.found)
             advance("Detecting", len(found))
-    return {labels: found}, model.threshold_ if args.threshold is None else args.threshold, True
+    return labels, found, model.threshold_ if args.threshold is None else args.threshold, True
 
 
 def _read_found(args: SimpleNamespace) -> Found:
@@ -92,30 +105,31 @@ def _read_found(args: SimpleNamespace) -> Found:
         raise PartlibError(f"{truth}: has scores, and {found} has none; the truth comes first")
     if not ranked and (args.plot or args.threshold is not None):
         raise PartlibError(f"{found}: has no scores, which --plot and --threshold need")
-    classes = choose_classes(truth, args.label, args.merge)
-    detections = pair(found, classes)
-    _begin(classes, args)
+    labels = choose_classes(truth, args.label, args.merge)
+    detections = pair(found, labels)
+    _begin(labels, args)
     if not ranked:
         say(f"{found} has no scores, so there is no average precision.")
-    if others := len(found.marks) - sum(len(image) for each in detections for image in each):
+    if others := len(found.marks) - sum(map(len, detections)):
         say(f"Left out {counted(others, 'detection')} of other classes or splits.")
-    return dict(zip(classes, detections, strict=True)), args.threshold, ranked
+    return labels, detections, args.threshold, ranked
 
 
-def _begin(classes: list[Labels], args: SimpleNamespace) -> None:
+def _begin(labels: Labels, args: SimpleNamespace) -> None:
     """Make sure that the plot can be saved, and say what was read."""
     if args.plot:
-        inputs = [args.found, *classes[0].listing.files, *classes[0].images]
-        check_output(args.plot, inputs, is_picture=True)
+        check_output(
+            args.plot, [args.found, *labels.listing.files, *labels.images], is_picture=True
+        )
         if args.plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
             raise PartlibError(f"{args.plot}: the plot's name must end in .png, .svg, .pdf or .jpg")
-    say(describe(classes))
+    say(describe(labels))
 
 
-def describe(classes: list[Labels]) -> str:
+def describe(labels: Labels) -> str:
     """The line that says which split, and how many images and objects, were read."""
-    listing, names = classes[0].listing, [name for each in classes for name in each.classes if name]
-    objects = sum(len(boxes) for labels in classes for boxes in labels.boxes)
+    listing, names = labels.listing, list(filter(None, labels.classes))
+    objects = sum(map(len, labels.boxes))
     line = f"Read {listing}: {counted(len(listing.images), 'image')}, {counted(objects, 'object')}"
     if names:
         line += f" of {len(names)} classes" if len(names) > 1 else f" of the class {names[0]!r}"
@@ -125,24 +139,20 @@ def describe(classes: list[Labels]) -> str:
 
 
 def _summary(
-    results: dict[str, Evaluation], threshold: float | None, ranked: bool, may_be_cut: bool
+    result: Evaluation, threshold: float | None, ranked: bool, may_be_cut: bool
 ) -> dict[str, Any]:
     """The measures of all classes together and, if there are several, of each."""
-    whole = pooled(list(results.values()))
-    counts, curve = whole.at(-math.inf if threshold is None else threshold), whole.curve()
-    summary: dict[str, Any] = {
+    counts, curve = result.at(-math.inf if threshold is None else threshold), result.curve()
+    is_cut = ranked and may_be_cut and curve.may_be_cut
+    classes = {n: _summary(each, threshold, ranked, is_cut) for n, each in result.classes.items()}
+    return {
         **vars(counts),
         **{key: float(getattr(counts, key)) for key in ("recall", "precision", "f_measure")},
         **{key: getattr(curve, key) if ranked else None for key in _CURVE_MEASURES},
-        "lower_bounds": _CURVE_MEASURES[:3] if ranked and may_be_cut and curve.may_be_cut else [],
+        "average_precision": result.average_precision if ranked else None,
+        "lower_bounds": _CURVE_MEASURES[:3] if is_cut else [],
+        **({"classes": classes} if classes else {}),
     }
-    if len(results) > 1:
-        is_cut = bool(summary["lower_bounds"])
-        classes = {n: _summary({n: each}, threshold, ranked, is_cut) for n, each in results.items()}
-        precisions = [each["average_precision"] for each in classes.values() if each["objects"]]
-        mean = sum(precisions) / len(precisions) if ranked else None
-        summary |= {"average_precision": mean, "classes": classes}
-    return summary
 
 
 def _share(measures: dict[str, Any], key: str) -> str:

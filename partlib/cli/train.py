@@ -1,10 +1,12 @@
 """`partlib train`"""
 
+import logging
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+import click
 import numpy as np
 
 from partlib import Detector, PartlibError, datasets, read_image, read_labels
@@ -20,8 +22,7 @@ from partlib.methods import DEFAULT_METHOD
 
 _POOR = 0.7  # average precision or F-measure on the held-out examples
 _SMALL_SIDE = 16  # pixels
-_ENOUGH_OBJECTS = 60
-_VARIED_SHAPES = 1.8  # the ratio of wide boxes' aspect to narrow ones'
+_ENOUGH_OBJECTS = 60  # of each class
 
 
 def run(args: SimpleNamespace) -> None:
@@ -38,15 +39,19 @@ def run(args: SimpleNamespace) -> None:
             detector.label = "car"
         else:
             crops, files = _read_crops(folders)
-        fit, objects = partial(detector.fit, *crops), np.array([c.T.shape for c in crops[0]])
+        fit, objects = partial(detector.fit, *crops), np.array([c.shape[:2] for c in crops[0]])
+        names = np.full(len(objects), detector.label)
         read = f"Read {len(crops[0]):,} positive and {len(crops[1]):,} negative crops"
     else:
         labels = read_labels(args.source, args.label, split=args.split, merge=args.merge)
         fit, objects = partial(detector.fit_scenes, labels.scenes()), sizes(np.vstack(labels.boxes))
-        files, read = [*labels.listing.files, *labels.images], describe([labels])
-        detector.label = labels.label
+        files, read = [*labels.listing.files, *labels.images], describe(labels)
+        names = np.concatenate(labels.labels)
     check_output(args.output, files)
     say(read)
+    logger = logging.getLogger("partlib")
+    logger.addFilter(_say_instead)
+    click.get_current_context().call_on_close(lambda: logger.removeFilter(_say_instead))
     with progress(1, bar_format="{l_bar}{bar}| {elapsed}") as advance:
         try:
             fit(progress=advance)
@@ -55,8 +60,17 @@ def run(args: SimpleNamespace) -> None:
             raise PartlibError(error if is_named else f"{args.source}: {error}") from error
     detector.save(args.output)
     height, width = detector.classifier_.window_
-    say(f"Saved {args.output}: {width} x {height} window, threshold {detector.threshold_:.3g}")
-    _estimate(detector, "; ".join(_likely_causes(objects, args.method, args.merge)))
+    classes = f"{len(detector.classes_)} classes, " if len(detector.classes_) > 1 else ""
+    window = f"{width} x {height} window"
+    say(f"Saved {args.output}: {classes}{window}, threshold {detector.threshold_:.3g}")
+    learned = {name: objects[names == name] for name in detector.classes_}
+    _estimate(detector, "; ".join(_likely_causes(learned, args.method)))
+
+
+def _say_instead(record: logging.LogRecord) -> bool:
+    """Logging itself would write into the progress bar."""
+    say(record.getMessage())
+    return False
 
 
 def _crop_folders(source: Path, negatives: Path | None) -> list[Path]:
@@ -83,27 +97,27 @@ def _estimate(detector: Detector, causes: str) -> None:
         return
     counts = Counts(held.objects, held.correct, held.false)
     source = " pasted together from crops" if held.composed else ""
+    mean = "mean " if len(detector.classes_) > 1 else ""
     say(
         f"On {counted(held.images, 'held-out image')}{source}, it found {held.correct:,} of "
         f"{counted(held.objects, 'object')} with {counted(held.false, 'false detection')}: "
         f"recall {counts.recall:.1%}, precision {counts.precision:.1%}, "
-        f"average precision {held.average_precision:.1%}."
+        f"{mean}average precision {held.average_precision:.1%}."
     )
     say("Those also set the threshold, so new images may score lower. Try `partlib evaluate`.")
     if min(held.average_precision, counts.f_measure) < _POOR:
         say(f"This model is poor. Likely cause: {causes}.")
 
 
-def _likely_causes(objects: Floats, method: str, merged: bool) -> list[str]:
-    """From the width and height of each object."""
-    count, side = len(objects), np.median(objects.min(axis=1))
-    narrow, wide = np.quantile(objects[:, 0] / objects[:, 1], [0.1, 0.9])
+def _likely_causes(classes: dict[str, Floats], method: str) -> list[str]:
+    """From the two sides of each class's objects."""
+    side = min(np.median(each.min(axis=1)) for each in classes.values())
+    count, rarest = min((len(each), name) for name, each in classes.items())
+    few = counted(count, "object") + (f" of the class {rarest!r}" if len(classes) > 1 else "")
     causes = {
         f"the boxes are only {side:.0f} pixels across (use larger pictures)": side < _SMALL_SIDE,
         f"{method} needs hundreds of large objects (leave out --method)": method != DEFAULT_METHOD,
-        f"it had only {counted(count, 'object')} (label more)": count < _ENOUGH_OBJECTS,
-        "the boxes' shapes vary (train a model for each pose)": wide / narrow > _VARIED_SHAPES,
-        "the merged classes look unalike (train a model for each)": merged,
+        f"it had only {few} (label more)": count < _ENOUGH_OBJECTS,
     }
-    otherwise = "some objects have no box, or they vary too much in pose and look"
+    otherwise = "some objects have no box or the wrong class, or they vary too much in look"
     return [cause for cause, applies in causes.items() if applies] or [otherwise]

@@ -1,7 +1,7 @@
 """Pairing detections with objects, one each (2004 paper, section 3.2)."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,11 @@ from partlib.boxes import Detections, areas, as_boxes, best_overlap, intersectio
 from partlib.errors import PartlibError
 from partlib.evaluation.criteria import CRITERIA, Criterion, accepting_boxes
 from partlib.evaluation.curves import Counts, Curve
+from partlib.scenes import Scene
 
 FALSE, IGNORED = -1, -2
-_USAGE = "evaluate takes Labels or a list of each image's boxes, and then a list of Detections"
+_BLANK = np.zeros((1, 1), np.uint8)
+_USAGE = "evaluate takes Labels, scenes or each image's boxes, and then a list of Detections"
 
 
 def match(found: Floats, truth: Floats, criterion: Criterion) -> Ints:
@@ -35,11 +37,13 @@ class TrueBoxes(list[Floats]):
     criterion = "iou"
     difficult = False
     """Whether ignored boxes are single objects, as in Pascal VOC, and not regions."""
+    labels: Sequence[Any] = ()
+    """Each image's array of class names. An ignored region with no name is so for every class."""
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """The verdict on every detection in a set of images."""
+    """The verdict on every detection in a set of images. `at` and `curve` pool all classes."""
 
     matches: list[Ints]
     """Per image and detection, the index of its true box, `FALSE` or `IGNORED`."""
@@ -51,6 +55,14 @@ class Evaluation:
     """For each of `scores`."""
     images: Ints
     """Which image each of `scores` is from."""
+    classes: dict[str, "Evaluation"] = field(default_factory=dict)
+    """Where there are several classes, the evaluation of each one that has objects."""
+
+    @property
+    def average_precision(self) -> float:
+        """COCO's measure: the mean over `classes` or, with one class, that of the curve."""
+        each = self.classes.values() or [self]
+        return sum(one.curve().average_precision for one in each) / len(each)
 
     def at(self, threshold: float = -np.inf) -> Counts:
         """The counts when detections scoring less than `threshold` are dropped."""
@@ -67,16 +79,6 @@ class Evaluation:
         return Curve(int(weights @ self.objects), correct, false, self.scores[ends])
 
 
-def pooled(classes: list[Evaluation]) -> Evaluation:
-    """The verdicts on several classes in the same images as one, without their `matches`."""
-    scores = np.concatenate([each.scores for each in classes])
-    is_correct = np.concatenate([each.is_correct for each in classes])
-    images = np.concatenate([each.images for each in classes])
-    order = np.argsort(-scores, kind="stable")
-    objects = np.sum([each.objects for each in classes], axis=0)
-    return Evaluation([], objects, scores[order], is_correct[order], images[order])
-
-
 def evaluate(
     truth: Any,
     found: Iterable[Detections],
@@ -87,8 +89,10 @@ def evaluate(
 
     Parameters
     ----------
-    truth : Labels, or list of (n, 4) arrays
-        Each image's true boxes. `Labels` bring their own criterion and ignored regions.
+    truth : Labels, list of Scene, or list of (n, 4) arrays
+        Each image's true boxes. `Labels` bring their own criterion, and they and scenes their
+        ignored regions and classes. A detection finds only an object of its class; plain boxes
+        have none, and suit any. Where each side has one class, its two names may differ.
     found : list of Detections
         One for each image, in the same order.
     criterion : Overlap, Ellipse, Ellipsoid, or {"iou", "ellipse", "ellipsoid"}, optional
@@ -102,6 +106,7 @@ def evaluate(
     -------
     Evaluation
         Its `at` gives the counts at a threshold, and its `curve` those at all thresholds.
+        `average_precision` is the mean over classes, and `classes` has each one's evaluation.
 
     Examples
     --------
@@ -109,38 +114,70 @@ def evaluate(
     >>> evaluate([[[0, 0, 10, 10]]], [found]).at(0.3)
     Counts(objects=1, correct=1, false=1)
     """
-    if isinstance(getattr(truth, "boxes", None), TrueBoxes):  # Labels
+    classes_for = getattr(truth, "classes_for", None)
+    if classes_for:  # Labels
         truth, ignored = truth.boxes, truth.ignored if ignored is None else ignored
     rule = _criterion(criterion or getattr(truth, "criterion", "iou"))
     try:
-        true_boxes = [as_boxes(boxes) for boxes in truth]
-        found = [found] if isinstance(found, Detections) else list(found)
+        # No image is kept, since `Labels.scenes` may have more than fit in memory.
+        scenes = [
+            replace(s, image=_BLANK) if isinstance(s, Scene) else Scene(_BLANK, s) for s in truth
+        ]
+        listed: list[Detections] = [found] if isinstance(found, Detections) else list(found)
     except (TypeError, ValueError) as error:
         raise PartlibError(f"{_USAGE}: {error}") from None
-    if not all(isinstance(each, Detections) for each in found):
+    if not all(isinstance(each, Detections) for each in listed):
         raise PartlibError(_USAGE)
-    regions = [as_boxes([])] * len(true_boxes) if ignored is None else list(map(as_boxes, ignored))
-    for name, count in ("detections", len(found)), ("ignored regions", len(regions)):
-        if count != len(true_boxes):
-            raise PartlibError(f"truth for {len(true_boxes)} images, but {name} for {count}")
+    regions = [s.ignored for s in scenes] if ignored is None else list(map(as_boxes, ignored))
+    for name, count in ("detections", len(listed)), ("ignored regions", len(regions)):
+        if count != len(scenes):
+            raise PartlibError(f"truth for {len(scenes)} images, but {name} for {count}")
+    names = getattr(truth, "labels", ()) or [scene.labels for scene in scenes]
+    region_names = getattr(ignored, "labels", ()) or [np.full(len(each), "") for each in regions]
+    ours = sorted({name for each in names for name in each.tolist()})
+    theirs = {name for each in listed for name in each.classes}
+    owners = classes_for(theirs) if classes_for else _same_classes(theirs, ours or [""])
     difficult = getattr(ignored, "difficult", False)
-    matches: list[Ints] = []
-    for detections, boxes, excusing in zip(found, true_boxes, regions, strict=True):
-        order = np.argsort(-detections.scores, kind="stable")
-        taken = np.empty_like(order)
-        if len(detections):
-            taken[order] = match(detections.xyxy[order], boxes, rule)
-        if len(excusing):
-            excused = _excused(detections.xyxy, excusing, rule, difficult)
-            taken[(taken == FALSE) & excused] = IGNORED
-        matches.append(taken)
+    matches, counted_as = [np.full(len(each), IGNORED) for each in listed], []
+    for index, each in enumerate(listed):
+        order = np.argsort(-each.scores, kind="stable")
+        counted_as.append(owner := np.array(list(map(owners.get, each.labels)), object))
+        for name in set(owner) - {None}:
+            rows, own = order[owner[order] == name], np.flatnonzero(names[index] == name)
+            boxes, excusing = (
+                each.xyxy[rows],
+                regions[index][np.isin(region_names[index], (name, ""))],
+            )
+            taken = np.append(own, FALSE)[
+                match(boxes, scenes[index].boxes[own], rule)
+            ]  # FALSE is -1
+            if len(excusing):
+                taken[(taken == FALSE) & _excused(boxes, excusing, rule, difficult)] = IGNORED
+            matches[index][rows] = taken
+    result = _gathered(matches, listed, list(map(len, names)))
+    for name in ours if len({*ours, *owners.values()}) > 1 else ():
+        its = [np.where(c == name, m, IGNORED) for c, m in zip(counted_as, matches, strict=True)]
+        result.classes[name] = _gathered(its, listed, [np.sum(each == name) for each in names])
+    return result
+
+
+def _same_classes(theirs: set[str], ours: list[str]) -> dict[str, str]:
+    if ours == [""] or len(ours) == len(theirs) == 1:
+        return dict.fromkeys(theirs, ours[0])
+    if "" in theirs - set(ours):
+        raise PartlibError("there are several classes, so every detection needs a label")
+    return {name: name for name in theirs}
+
+
+def _gathered(matches: list[Ints], found: list[Detections], objects: list[int]) -> Evaluation:
     verdicts = np.concatenate([np.empty(0, int), *matches])
     scores = np.concatenate([np.empty(0), *(detections.scores for detections in found)])
     images = np.repeat(np.arange(len(found)), [len(detections) for detections in found])
-    order = np.argsort(-scores, kind="stable")
-    order = order[verdicts[order] != IGNORED]
-    objects = np.array([len(boxes) for boxes in true_boxes], int)
-    return Evaluation(matches, objects, scores[order], verdicts[order] >= 0, images[order])
+    order = np.flatnonzero(verdicts != IGNORED)
+    order = order[np.argsort(-scores[order], kind="stable")]
+    return Evaluation(
+        matches, np.array(objects, int), scores[order], verdicts[order] >= 0, images[order]
+    )
 
 
 def _excused(found: Floats, ignored: Floats, criterion: Criterion, difficult: bool) -> Bools:

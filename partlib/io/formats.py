@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -85,8 +86,9 @@ def _coco_results(entries: Any, path: Path) -> Listing:
     listing = Listing(path, is_results=True)
     for index, entry in enumerate(entries, 1):
         category = id_key(entry.get("category_id"))
-        if "model_label" in entry:  # ours, written with no truth to take the ids from
-            listing.class_names[category] = str(entry["model_label"])
+        if "model_label" in entry:  # ours, written with no truth to take the id from
+            category = str(entry["model_label"])
+            listing.category_ids[category] = entry.get("category_id")
         image = listing.add_image(entry.get("file_name") or id_key(entry["image_id"]))
         if not entry.get("file_name"):
             listing.image_ids[image] = image
@@ -108,16 +110,19 @@ def _coco_mark(entry: Any, image: str, place: str, label: str) -> Mark:
 
 
 def coco_pieces(
-    results: Results, images: list[Path], folder: Path, label: str, truth: Listing | None
+    results: Results,
+    images: list[Path],
+    folder: Path,
+    classes: Sequence[str],
+    truth: Listing | None,
 ) -> Iterator[str]:
     """A list of COCO results, an image at a time and without its closing bracket.
 
     The ids are those of a COCO `truth`. With none, `image_id` is the file's stem.
     """
-    category = {"category_id": 1, "model_label": label}
+    categories = _categories(classes, truth)
     ids = {path: int(path.stem) if path.stem.isdecimal() else path.stem for path in images}
     if truth:
-        category = {"category_id": _category_id(label, truth)}
         true_ids = {os.path.realpath(image): key for key, image in truth.image_ids.items()}
         if len(images) > len(true_ids):
             raise PartlibError(f"{truth}: has no ids for the other images; give only this PATH")
@@ -127,21 +132,36 @@ def coco_pieces(
     separator = "\n"
     for index, (path, found) in enumerate(results):
         piece = "" if index else "["
-        shared = {"image_id": ids[path], "file_name": path_from(folder, path), **category}
-        for (x0, y0, x1, y1), score in rounded(found):
+        shared = {"image_id": ids[path], "file_name": path_from(folder, path)}
+        for (x0, y0, x1, y1), score, label in rounded(found):
             bbox = [x0, y0, round(x1 - x0, 2), round(y1 - y0, 2)]
-            piece += separator + json.dumps({**shared, "bbox": bbox, "score": score})
+            piece += separator + json.dumps(
+                {**shared, **categories[label], "bbox": bbox, "score": score}
+            )
             separator = ",\n"
         yield piece
 
 
-def _category_id(label: str, truth: Listing) -> Any:
-    named = [name for name in truth.category_ids if fold(name) == fold(label)]
-    in_use = sorted({mark.label for mark in truth.marks}) or list(truth.category_ids)
-    if len(candidates := named[:1] or in_use) != 1:
-        problem = f"{truth}: the model's class {label!r} is none of the categories {in_use}"
-        raise PartlibError(f"{problem}; train it with --label, or use --format csv")
-    return truth.category_ids[candidates[0]]
+def _categories(classes: Sequence[str], truth: Listing | None) -> dict[str, dict[str, Any]]:
+    """The fields that give each class: the truth's id, or else an unused number and its name."""
+    ids = truth.category_ids if truth else {}
+    own = {name: ids[key] for name in classes for key in reversed(ids) if fold(key) == fold(name)}
+    if truth and not own:
+        in_use = sorted({mark.label for mark in truth.marks}) or list(ids)
+        if len(in_use) > 1 or len(classes) > 1:
+            problem = (
+                f"{truth}: the model's class {classes[0]!r} is none of the categories {in_use}"
+            )
+            raise PartlibError(f"{problem}; train it with --label, or use --format csv")
+        own = {classes[0]: ids[in_use[0]]}
+    taken = {*map(id_key, ids.values()), *(truth.class_names if truth else ())}
+    unused = (number for number in count(1) if str(number) not in taken)
+    return {
+        name: {"category_id": own[name]}
+        if name in own
+        else {"category_id": next(unused), "model_label": name}
+        for name in classes
+    }
 
 
 def _labelme(document: Any, path: Path) -> Listing:
@@ -271,7 +291,7 @@ def uiuc_pieces(results: Results, images: list[Path], single_scale: bool) -> Ite
             raise PartlibError(f"{path}: the uiuc format needs images named test-N, each N once")
     for path, found in results:
         line = f"{int(path.stem.removeprefix('test-'))}:"
-        for (x0, y0, x1, y1), _ in rounded(found):
+        for (x0, y0, x1, y1), *_ in rounded(found):
             width = 100 if single_scale else x1 - x0
             height = width * 2 / 5
             if not single_scale and abs(y1 - y0 - height) < 0.1:

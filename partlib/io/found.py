@@ -4,7 +4,6 @@ import filecmp
 import os
 import unicodedata
 from collections import defaultdict
-from dataclasses import replace
 from pathlib import Path
 
 from partlib.boxes import Detections
@@ -12,8 +11,8 @@ from partlib.errors import PartlibError
 from partlib.io.files import StrPath
 from partlib.io.folders import fold, stem
 from partlib.io.formats import id_key, read_file
-from partlib.io.labels import Labels, boxes_of, only_class, quoted
-from partlib.io.listing import Listing, Mark
+from partlib.io.labels import Labels, boxes_of, no_class
+from partlib.io.listing import Listing
 from partlib.io.sources import SPLITS, read_truth, splits_of
 
 
@@ -26,21 +25,22 @@ def read_detections(path: StrPath, truth: Labels) -> list[Detections]:
         A CSV, COCO or UIUC file. If it has no scores, every detection scores 1.
     truth : Labels
         Images pair by path, else by file name where that can only be the same picture. A
-        detection whose image or class the truth lacks is an error.
+        detection whose image the truth lacks is an error.
 
     Returns
     -------
     list of Detections
-        Those of the truth's class, one item for each of its images.
+        One item for each of the truth's images, with classes named as the truth names them.
+        If the truth's classes were chosen, detections of others are left out.
     """
     if not isinstance(truth, Labels) or not isinstance(path, str | os.PathLike):
         raise PartlibError("read_detections takes a file's path, and then what read_labels gives")
-    return pair(read_file(Path(path), scored=True), [truth])[0]
+    return pair(read_file(Path(path), scored=True), truth)
 
 
-def pair(found: Listing, classes: list[Labels]) -> list[list[Detections]]:
-    """For each class, the detections in each image. Those in other splits are left out."""
-    truth = classes[0].listing
+def pair(found: Listing, labels: Labels) -> list[Detections]:
+    """The detections in each true image. Those of other splits or classes are left out."""
+    truth = labels.listing
     if truth.marks and found.marks and found.in_unit_square != truth.in_unit_square:
         shares = found if found.in_unit_square else truth
         raise PartlibError(f"{shares}: boxes must be in pixels, but all lie in 0..1")
@@ -51,44 +51,44 @@ def pair(found: Listing, classes: list[Labels]) -> list[list[Detections]]:
             failures = {name: error for name, error in failures.items() if name not in elsewhere}
     if failures:
         raise PartlibError(next(iter(failures.values())))
-    found = replace(found, marks=[mark for mark in found.marks if mark.image in images])
-    owners, marks = _owners(found, classes), defaultdict(list)
+    places = {mark.label: mark.place for mark in found.marks if mark.image in images}
+    owners, marks = _owners(places, found, labels), defaultdict(list)
     for mark in found.marks:
-        marks[owners.get(mark.label), images[mark.image]].append(mark)
-    made, nothing = {key: _detections(each) for key, each in marks.items()}, Detections.empty()
-    return [[made.get((each, image), nothing) for image in truth.images] for each in classes]
+        if mark.image in images and mark.label in owners:
+            marks[images[mark.image]].append(mark)
+    classes = sorted({labels.label or name for name in labels.classes} | set(owners.values()))
+    return [
+        Detections(
+            boxes_of(each),
+            [1.0 if m.score is None else m.score for m in each],
+            [owners[m.label] for m in each],
+            classes,
+        )
+        for each in (marks[image] for image in truth.images)
+    ]
 
 
-def _detections(marks: list[Mark]) -> Detections:
-    return Detections(boxes_of(marks), [1.0 if m.score is None else m.score for m in marks])
-
-
-def _owners(found: Listing, classes: list[Labels]) -> dict[str, Labels]:
-    """Which of `classes` each label in `found` belongs to. Those of other classes are left out."""
-    truth, places = classes[0].listing, {mark.label: mark.place for mark in found.marks}
-    known = {fold(name) for name in {*truth.class_names.values(), *(m.label for m in truth.marks)}}
+def _owners(places: dict[str, str], found: Listing, labels: Labels) -> dict[str, str]:
+    """The class that each label in `found` counts as. It is a name, or the truth's number."""
+    truth, known, names = labels.listing, labels.listing.known_classes, {}
     # COCO results must have a number, even where the truth has none that they could have used.
     is_unnumbered = found.is_results and not truth.class_names and len(known) == 1
-    if len(set(map(fold, places))) == 1 and (is_unnumbered or not any(known)):
-        return dict.fromkeys(places, classes[0])
-    owner = {fold(name): each for each in classes for name in (*each.classes, each.label)}
-    names = {label: _true_name(label, found, truth, known) for label in places}
-    is_narrowed = classes[0].is_chosen and any(name in owner for name in names.values())
-    for label, name in names.items():
-        if not name:
-            owner[""] = only_class(classes)
-        elif name not in known | owner.keys() and (label.isdigit() or not is_narrowed):
-            problem = f"{truth} has no class {label!r}; its classes are {quoted(known)}"
-            raise PartlibError(f"{places[label]}: {problem}. Rename it, or choose with --label")
-    return {label: owner[name] for label, name in names.items() if name in owner}
-
-
-def _true_name(label: str, found: Listing, truth: Listing, known: set[str]) -> str:
-    if found.is_results and label in found.class_names:  # a model's own name is only a hint
-        name = fold(found.class_names[label])
-        return name if name in known else ""
-    is_name = fold(label) in known and not (found.is_results and truth.class_names)
-    return fold(label if is_name else truth.class_names.get(id_key(label), label))
+    any_name = len(places) == 1 and (is_unnumbered or not any(known))
+    takes_all = labels.is_merged and not labels.is_chosen
+    for label, place in places.items():
+        is_name = fold(label) in known and not (found.is_results and truth.class_names)
+        if found.is_results and label in found.category_ids:  # a model's own name
+            names[label], any_name = label, found.category_ids[label] == 1
+            continue
+        names[label] = label if is_name else truth.class_names.get(id_key(label), label)
+        is_number = label.isdigit() and (truth.class_names or not any(map(str.isdigit, known)))
+        if is_number and fold(names[label]) not in known and not (any_name or takes_all):
+            raise PartlibError(f"{place}: {no_class(truth, label)}")
+    try:
+        owners = labels.classes_for(set(names.values()), any_name)
+    except PartlibError as error:
+        raise PartlibError(f"{found}: {error}") from None
+    return {label: owners[name] for label, name in names.items() if name in owners}
 
 
 def truth_for(found: Listing, path: Path) -> Listing:

@@ -1,12 +1,14 @@
-"""Labelled images of one class, from any format."""
+"""Labelled images, from any format."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
+
+import numpy as np
 
 from partlib.arrays import Floats
 from partlib.boxes import as_boxes
@@ -31,12 +33,19 @@ class Labels:
     ignored: TrueBoxes
     """Regions that count neither as object nor as background."""
     label: str
-    """The name of the class, or empty if the file gives none."""
+    """The name of the only class. It is empty if there are several, or the file gives none."""
     classes: list[str]
-    """The file's classes that it stands for: one, unless several were merged."""
+    """The file's classes that were read."""
     is_chosen: bool
     """Whether they were asked for by name."""
+    is_merged: bool
+    """Whether they were made one, which is called `label`."""
     listing: Listing = field(repr=False)
+
+    @property
+    def labels(self) -> Sequence[Any]:
+        """A list of arrays of `str`: the class of each of `boxes`."""
+        return self.boxes.labels
 
     @property
     def source(self) -> Path:
@@ -54,6 +63,27 @@ class Labels:
             raise PartlibError(f"{self.listing}: boxes must be in pixels, but all lie in 0..1")
         return _Scenes(self)
 
+    def classes_for(self, names: Collection[str], any_name: bool = True) -> dict[str, str]:
+        """The class that detections of each name count as. Classes not chosen are left out.
+
+        With `any_name`, a lone name that the file does not know stands for the only class.
+        """
+        own = {fold(name): self.label or name for name in self.classes}
+        if is_one := self.is_merged or len(own) == 1:
+            own |= {"": self.label, fold(self.label): self.label}
+        elif "" in names:
+            remedy = "make them one with --merge, or choose one with --label"
+            problem = f"{self.listing} has several classes, and some detections have none"
+            raise PartlibError(f"{problem}; {remedy}: {quoted(self.classes)}")
+        known = self.listing.known_classes | own.keys()
+        are_strange = bool(names) and known.isdisjoint(map(fold, names))
+        takes_all = (self.is_merged and not self.is_chosen) or not any(map(len, self.boxes))
+        if takes_all or (are_strange and is_one and any_name and len(names) == 1):
+            return dict.fromkeys(names, self.label)
+        if are_strange:
+            raise no_class(self.listing, min(names))
+        return {n: own.get(fold(n), n) for n in names if fold(n) in own or not self.is_chosen}
+
 
 @dataclass
 class _Scenes(Sequence[Scene]):
@@ -70,7 +100,7 @@ class _Scenes(Sequence[Scene]):
         if ((boxes[:, :2] >= (width, height)) | (boxes[:, 2:] <= 0)).any():
             picture = f"{path}, which is {width} wide and {height} high when upright"
             raise PartlibError(f"{self.labels.source}: a box lies wholly outside {picture}")
-        return Scene(image, boxes, self.labels.ignored[index], self.labels.label)
+        return Scene(image, boxes, self.labels.ignored[index], self.labels.labels[index])
 
 
 def read_labels(
@@ -88,43 +118,42 @@ def read_labels(
     split : str, optional
         One of the splits that the data set declares. Left out, `trainval`, or else `train`.
     merge : bool
-        Make the chosen classes one. Without it, more than one is an error.
+        Make the chosen classes one.
 
     Returns
     -------
     Labels
-        The images, with the boxes and the ignored regions of each.
+        The images, with the boxes, their classes and the ignored regions of each.
     """
     if not isinstance(path, str | os.PathLike):
         raise PartlibError(f"read_labels takes the path of one file or folder, not {path!r:.60}")
     if isinstance(label, str) or not isinstance(label, Iterable):
         label = [] if label is None else [label]
     listing = read_truth(Path(path), split, TRAINING)
-    return only_class(choose_classes(listing, list(map(str, label)), merge))
+    return choose_classes(listing, list(map(str, label)), merge)
 
 
-def choose_classes(listing: Listing, wanted: Sequence[str], merge: bool) -> list[Labels]:
-    """The labels of each class that is wanted, or of all if none is named. `merge` makes one."""
+def choose_classes(listing: Listing, wanted: Sequence[str], merge: bool) -> Labels:
+    """The labels of the classes that are wanted, or of all if none is named. `merge` makes one."""
     _check_sizes(listing)
     present, images = classes_of(listing), list(map(Path, listing.images))
     chosen = dict.fromkeys(_class_named(name, present, listing) for name in wanted)
     names = list(chosen) or sorted(present.values()) or [""]
-    groups = {name: [name] for name in names}
+    label = names[0] if len(names) == 1 else ""
     if merge and len(names) > 1:
-        groups = {"+".join(names) if wanted else "object": names}
-    return [
-        Labels(images, *_boxes(listing, group), label, group, bool(wanted), listing)
-        for label, group in groups.items()
-    ]
+        label = "+".join(names) if wanted else "object"
+    elif "" in names and len(names) > 1:
+        place = next(m.place for m in listing.marks if not (m.label or m.ignored or m.is_flat))
+        remedy = "name it, make all one with --merge, or choose with --label"
+        raise PartlibError(f"{place}: the box has no class; {remedy}: {quoted(names)}")
+    boxes, ignored = _boxes(listing, {fold(name): label or name for name in names})
+    return Labels(images, boxes, ignored, label, names, bool(wanted), merge, listing)
 
 
-def only_class(classes: list[Labels]) -> Labels:
-    """The labels of the one class that was chosen."""
-    if len(classes) > 1:
-        remedy = "make them one with --merge, or choose one with --label"
-        names = quoted(each.label for each in classes)
-        raise PartlibError(f"{classes[0].listing}: several classes; {remedy}: {names}")
-    return classes[0]
+def no_class(truth: Listing, name: str) -> PartlibError:
+    """The error for detections of a class that the truth does not know."""
+    problem = f"{truth} has no class {name!r}; its classes are {quoted(truth.known_classes)}"
+    return PartlibError(f"{problem}. Rename it, or make all one with --merge")
 
 
 def classes_of(listing: Listing) -> dict[str, str]:
@@ -154,15 +183,22 @@ def _class_named(name: str, present: dict[str, str], listing: Listing) -> str:
     raise PartlibError(f"{listing}: no boxes of the class {name!r}; the classes are {have}")
 
 
-def _boxes(listing: Listing, classes: list[str]) -> tuple[TrueBoxes, TrueBoxes]:
-    """Each image's objects of these classes, and its ignored regions."""
-    keys, marks = set(map(fold, classes)), defaultdict(list)
+def _boxes(listing: Listing, names: dict[str, str]) -> tuple[TrueBoxes, TrueBoxes]:
+    """Each image's objects and ignored regions, of the classes whose folded names are given."""
+    marks = defaultdict(list)
     for mark in listing.marks:
         # An ignored region with no class is ignored for every class.
-        if (fold(mark.label) in keys or (mark.ignored and not mark.label)) and not mark.is_flat:
+        if (fold(mark.label) in names or (mark.ignored and not mark.label)) and not mark.is_flat:
             marks[mark.image, mark.ignored].append(mark)
     boxes = TrueBoxes(boxes_of(marks[image, False]) for image in listing.images)
     ignored = TrueBoxes(as_boxes([m.box for m in marks[image, True]]) for image in listing.images)
+    boxes.labels, ignored.labels = (
+        [
+            np.array([names.get(fold(m.label), "") for m in marks[i, flag]], str)
+            for i in listing.images
+        ]
+        for flag in (False, True)
+    )
     boxes.criterion, ignored.difficult = listing.criterion, listing.difficult
     return boxes, ignored
 

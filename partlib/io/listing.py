@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from partlib.errors import PartlibError
+from partlib.io.folders import fold
 
 MAX_FILE_BYTES = 1 << 30
 
@@ -68,6 +69,11 @@ class Listing:
     def scored(self) -> bool:
         """Whether the boxes have scores."""
         return any(mark.score is not None for mark in self.marks)
+
+    @property
+    def known_classes(self) -> set[str]:
+        """The folded name of every class that is declared or used."""
+        return set(map(fold, {*self.class_names.values(), *(mark.label for mark in self.marks)}))
 
     @property
     def in_unit_square(self) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from partlib.boxes import Detections
 from partlib.errors import PartlibError
@@ -29,6 +30,8 @@ _USUAL_NAMES = {
 _TITLE_ROWS = 50  # how far down the header may stand
 _NUMERAL = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+# Where a formula could begin. A spreadsheet that splits on another separator sees no quoted cell.
+_CELL_START, _FORMULA = r"(?<![^;\t|\r\n])", r"""(?=['"\s]*[=+\-@＝＋－＠])"""
 
 Results = Iterable[tuple[Path, Detections]]
 """What writers take: each image's path, with what was found in it."""
@@ -79,7 +82,10 @@ def _add_row(listing: Listing, row: dict[str, str], place: str, scored: bool, gr
     # Labels made from detections may have rows added with no score.
     score = value("score") if "score" in row and (scored or row["score"]) else None
     ignored = any(flag(row.get(name), name, place) for name in ("ignored", "difficult"))
-    listing.marks.append(Mark(image, box, place, row.get("label", ""), score, ignored))
+    label = re.sub(
+        f"{_CELL_START}'{_FORMULA}", "", row.get("label", "")
+    )  # as `csv_pieces` marks text
+    listing.marks.append(Mark(image, box, place, label, score, ignored))
     if row.get("width") and row.get("height"):
         width, height = value("width"), value("height")
         if max(abs(x1 - x0 - width), abs(y1 - y0 - height)) > 1:  # else they are the box's own
@@ -145,19 +151,25 @@ def _columns(header: list[str], rows: list[list[str]], path: Path) -> dict[str, 
     return columns
 
 
-def csv_pieces(results: Results, folder: Path) -> Iterator[str]:
+def csv_pieces(results: Results, folder: Path, labelled: bool = False) -> Iterator[str]:
     """The rows of one image at a time, for a file in `folder`. The header comes with the first."""
+    header = ["image", *_CORNERS, "score", "label"][: 7 if labelled else 6]
     for index, (path, found) in enumerate(results):
         name = path_from(folder, path)
-        if re.match(r"[\s=+\-@＝＋－＠]", name):  # the same path, but never a spreadsheet's formula
-            name = f"./{name}"
-        if re.search(f'[{_SEPARATORS}"\r\n]', name):  # a spreadsheet may split on any separator
-            name = '"' + name.replace('"', '""') + '"'
-        rows = (",".join(map(str, [name, *box, score])) + "\n" for box, score in rounded(found))
-        yield ("" if index else "image,x0,y0,x1,y1,score\n") + "".join(rows)
+        # The same path, but never a spreadsheet's formula.
+        name = _quoted(f"./{name}" if re.match(r"[\s=+\-@＝＋－＠]", name) else name)
+        cells = {each: _quoted(re.sub(_CELL_START + _FORMULA, "'", each)) for each in found.classes}
+        rows: list[list[Any]] = [] if index else [header]
+        rows += ([name, *box, score, cells[label]] for box, score, label in rounded(found))
+        yield "".join(",".join(map(str, row[: len(header)])) + "\n" for row in rows)
 
 
-def rounded(found: Detections) -> Iterator[tuple[list[float], float]]:
+def _quoted(text: str) -> str:
+    """A spreadsheet may split on any separator."""
+    return '"' + text.replace('"', '""') + '"' if re.search(f'[{_SEPARATORS}"\r\n]', text) else text
+
+
+def rounded(found: Detections) -> Iterator[tuple[list[float], float, str]]:
     """Boxes to a hundredth of a pixel. Scores keep every digit, or they would become ties."""
     boxes = found.xyxy.round(2) + 0.0  # no minus zero
-    return zip(boxes.tolist(), found.scores.tolist(), strict=True)
+    return zip(boxes.tolist(), found.scores.tolist(), found.labels.tolist(), strict=True)
