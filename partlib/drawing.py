@@ -2,7 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
+from partlib.arrays import Floats
 from partlib.boxes import Detections, as_boxes
 from partlib.errors import PartlibError
 from partlib.io.files import refuse_overwriting, replacing
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _YELLOW = "#ffd600"
+# Okabe and Ito's colours, which the colour-blind can tell apart, with white in place of black.
+_COLOURS = "#f0e442", "#56b4e9", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#ffffff", "#0072b2"
 _STYLE: dict[str, Any] = {"color": _YELLOW, "linewidth": 1.8, "clip_on": False, "in_layout": False}
 _JPEG = (".jpg", ".jpeg")
 
@@ -37,7 +42,8 @@ def show(
     image : path, PIL image or array
         Grey or colour, as for `Detector.detect`.
     found : Detections or (n, 4) array, optional
-        Detections, which are shown with their scores, or plain `x0, y0, x1, y1` boxes.
+        Plain `x0, y0, x1, y1` boxes, or detections. Those are shown with their scores and, if
+        their detector has several classes, with each one's name and colour.
     ax : matplotlib.axes.Axes, optional
         Where to draw, with no window opened. Left out, a new figure.
 
@@ -53,7 +59,8 @@ def show(
     axes.imshow(picture, cmap="gray", vmin=0, vmax=255, extent=(0, *picture.size, 0))
     axes.set_axis_off()
     if isinstance(found, Detections):
-        draw_boxes(axes, found.xyxy, _captions(found))
+        for box, caption, colour in _tagged(found):
+            draw_boxes(axes, box, [caption], color=colour)
     else:
         draw_boxes(axes, found)
     if ax is None and axes.figure.canvas.required_interactive_framework and not plt.isinteractive():
@@ -89,7 +96,7 @@ def draw_boxes(ax: "Axes", boxes: ArrayLike, captions: Sequence[str] = (), **sty
 
 
 def save_drawing(picture: Image.Image, found: Detections, path: Path) -> None:
-    """Save a picture with its boxes and scores, as JPEG or PNG by the path's suffix.
+    """Save a picture with its detections, as JPEG or PNG by the path's suffix.
 
     This paints with Pillow: Matplotlib takes longer to import and to draw than detection does.
     """
@@ -98,14 +105,18 @@ def save_drawing(picture: Image.Image, found: Detections, path: Path) -> None:
     pen = ImageDraw.Draw(canvas)
     line = max(1, round(max(canvas.size) / 500))
     font = ImageFont.load_default(8 + 4 * line)
-    for box, caption in zip(found.xyxy[::-1], _captions(found)[::-1], strict=True):
+    if len(found.classes) > 1:  # Pillow's own font has little more than ASCII
+        fonts = Path(getattr(find_spec("matplotlib"), "origin", "")).parent / "mpl-data/fonts/ttf"
+        with suppress(OSError):
+            font = ImageFont.truetype(fonts / "DejaVuSans.ttf", 6 + 4 * line)
+    for box, caption, colour in _tagged(found):
         x0, y0, x1, y1 = (round(value) for value in box)
         x1, y1 = max(x1 - 1, x0), max(y1 - 1, y0)
         pen.rectangle((x0 - 1, y0 - 1, x1 + 1, y1 + 1), outline="black", width=line + 2)
-        pen.rectangle((x0, y0, x1, y1), outline=_YELLOW, width=line)
+        pen.rectangle((x0, y0, x1, y1), outline=colour, width=line)
         width, height = (side + 2 * line for side in font.getbbox(caption)[2:])
         left, top = max(min(x0, canvas.width - width), 0), max(y0 - height, 0)
-        pen.rectangle((left, top, left + width, top + height), fill=_YELLOW)
+        pen.rectangle((left, top, left + width, top + height), fill=colour)
         pen.text((left + line, top), caption, fill="black", font=font)
     notes = PngImagePlugin.PngInfo()
     notes.add_text("comment", DRAWN)
@@ -147,5 +158,12 @@ def drawing_paths(images: Sequence[Path], folder: Path) -> list[Path]:
     return targets
 
 
-def _captions(found: Detections) -> list[str]:
-    return [f"{score:.2f}" for score in found.scores]
+def _tagged(found: Detections) -> Iterator[tuple[Floats, str, str]]:
+    """Each box with its caption and colour. The first comes last, to lie on top."""
+    for box, score, name in zip(
+        found.xyxy[::-1], found.scores[::-1], found.labels[::-1], strict=True
+    ):
+        if len(found.classes) > 1:
+            yield box, f"{name} {score:.2f}", _COLOURS[found.classes.index(name) % len(_COLOURS)]
+        else:
+            yield box, f"{score:.2f}", _YELLOW

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from partlib import Detections
-from partlib.drawing import draw_boxes, show
+from partlib.drawing import draw_boxes, save_drawing, show
 
 RGB = np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)
 FOUND = Detections([[-5, 10, 30, 25], [35, 5, 55, 35]], [0.9, 0.25])
@@ -28,6 +28,21 @@ def test_an_array_a_pil_image_and_a_path_show_alike(tmp_path, pixels):
         assert boxes_on(ax) == FOUND.xyxy.tolist()
         assert [text.get_text() for text in ax.texts] == ["0.25", "0.90"]
         assert ax.axis() == (0, 60, 40, 0)
+
+
+def test_a_class_keeps_its_name_and_colour_where_it_is_alone(tmp_path):
+    both = Detections(FOUND.xyxy, FOUND.scores, ["$cat$", "Bär"])
+    together, alone = (show(RGB, found, ax=Figure().subplots()) for found in (both, both[:1]))
+    assert [text.get_text() for text in together.texts] == ["Bär 0.25", "$cat$ 0.90"]
+    assert [text.get_text() for text in alone.texts] == ["$cat$ 0.90"]
+    other, same = (patch.get_edgecolor() for patch in together.patches)
+    assert other != same == alone.patches[0].get_edgecolor()
+    drawings = set()
+    for name in "äöя":  # in a font without them, all would be one sign
+        found = Detections(FOUND.xyxy[0], [0.9], name, classes=[name, "other"])
+        save_drawing(Image.fromarray(RGB), found, tmp_path / "a.png")
+        drawings.add((tmp_path / "a.png").read_bytes())
+    assert len(drawings) == 3
 
 
 @pytest.mark.parametrize("boxes", [[], [[1, 2, 30, 20]]])
