@@ -23,8 +23,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _YELLOW = "#ffd600"
-# Okabe and Ito's colours, which the colour-blind can tell apart, with white in place of black.
-_COLOURS = "#f0e442", "#56b4e9", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#ffffff", "#0072b2"
+# For the colour-blind: Okabe and Ito's, with white and grey for black, then three of Paul Tol's.
+_COLOURS = ["#f0e442", "#56b4e9", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#ffffff", "#0072b2"]
+_COLOURS += ["#999999", "#ffaabb", "#aaaa00", "#99ddff"]
 _STYLE: dict[str, Any] = {"color": _YELLOW, "linewidth": 1.8, "clip_on": False, "in_layout": False}
 _JPEG = (".jpg", ".jpeg")
 
@@ -160,9 +161,7 @@ def drawing_paths(images: Sequence[Path], folder: Path) -> list[Path]:
 
 def _tagged(found: Detections) -> Iterator[tuple[Floats, str, str]]:
     """Each box with its caption and colour. The first comes last, to lie on top."""
-    for box, score, name in zip(
-        found.xyxy[::-1], found.scores[::-1], found.labels[::-1], strict=True
-    ):
+    for box, score, name in reversed([*zip(found.xyxy, found.scores, found.labels, strict=True)]):
         if len(found.classes) > 1:
             yield box, f"{name} {score:.2f}", _COLOURS[found.classes.index(name) % len(_COLOURS)]
         else:

@@ -144,14 +144,10 @@ def evaluate(
         counted_as.append(owner := np.array(list(map(owners.get, each.labels)), object))
         for name in set(owner) - {None}:
             rows, own = order[owner[order] == name], np.flatnonzero(names[index] == name)
-            boxes, excusing = (
-                each.xyxy[rows],
-                regions[index][np.isin(region_names[index], (name, ""))],
-            )
-            taken = np.append(own, FALSE)[
-                match(boxes, scenes[index].boxes[own], rule)
-            ]  # FALSE is -1
-            if len(excusing):
+            boxes = each.xyxy[rows]
+            # As an index, FALSE is the last item, and so stays FALSE.
+            taken = np.append(own, FALSE)[match(boxes, scenes[index].boxes[own], rule)]
+            if len(excusing := regions[index][np.isin(region_names[index], (name, ""))]):
                 taken[(taken == FALSE) & _excused(boxes, excusing, rule, difficult)] = IGNORED
             matches[index][rows] = taken
     result = _gathered(matches, listed, list(map(len, names)))
@@ -175,9 +171,8 @@ def _gathered(matches: list[Ints], found: list[Detections], objects: list[int]) 
     images = np.repeat(np.arange(len(found)), [len(detections) for detections in found])
     order = np.flatnonzero(verdicts != IGNORED)
     order = order[np.argsort(-scores[order], kind="stable")]
-    return Evaluation(
-        matches, np.array(objects, int), scores[order], verdicts[order] >= 0, images[order]
-    )
+    is_correct = verdicts[order] >= 0
+    return Evaluation(matches, np.array(objects, int), scores[order], is_correct, images[order])
 
 
 def _excused(found: Floats, ignored: Floats, criterion: Criterion, difficult: bool) -> Bools:

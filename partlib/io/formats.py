@@ -135,9 +135,8 @@ def coco_pieces(
         shared = {"image_id": ids[path], "file_name": path_from(folder, path)}
         for (x0, y0, x1, y1), score, label in rounded(found):
             bbox = [x0, y0, round(x1 - x0, 2), round(y1 - y0, 2)]
-            piece += separator + json.dumps(
-                {**shared, **categories[label], "bbox": bbox, "score": score}
-            )
+            result = {**shared, **categories[label], "bbox": bbox, "score": score}
+            piece += separator + json.dumps(result)
             separator = ",\n"
         yield piece
 
@@ -149,19 +148,13 @@ def _categories(classes: Sequence[str], truth: Listing | None) -> dict[str, dict
     if truth and not own:
         in_use = sorted({mark.label for mark in truth.marks}) or list(ids)
         if len(in_use) > 1 or len(classes) > 1:
-            problem = (
-                f"{truth}: the model's class {classes[0]!r} is none of the categories {in_use}"
-            )
-            raise PartlibError(f"{problem}; train it with --label, or use --format csv")
+            problem = f"the model's class {classes[0]!r} is none of the categories {in_use}"
+            raise PartlibError(f"{truth}: {problem}; train it with --label, or use --format csv")
         own = {classes[0]: ids[in_use[0]]}
     taken = {*map(id_key, ids.values()), *(truth.class_names if truth else ())}
     unused = (number for number in count(1) if str(number) not in taken)
-    return {
-        name: {"category_id": own[name]}
-        if name in own
-        else {"category_id": next(unused), "model_label": name}
-        for name in classes
-    }
+    others = {n: {"category_id": next(unused), "model_label": n} for n in classes if n not in own}
+    return others | {name: {"category_id": number} for name, number in own.items()}
 
 
 def _labelme(document: Any, path: Path) -> Listing:

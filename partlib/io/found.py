@@ -12,7 +12,7 @@ from partlib.io.files import StrPath
 from partlib.io.folders import fold, stem
 from partlib.io.formats import id_key, read_file
 from partlib.io.labels import Labels, boxes_of, no_class
-from partlib.io.listing import Listing
+from partlib.io.listing import Listing, Mark
 from partlib.io.sources import SPLITS, read_truth, splits_of
 
 
@@ -57,15 +57,12 @@ def pair(found: Listing, labels: Labels) -> list[Detections]:
         if mark.image in images and mark.label in owners:
             marks[images[mark.image]].append(mark)
     classes = sorted({labels.label or name for name in labels.classes} | set(owners.values()))
-    return [
-        Detections(
-            boxes_of(each),
-            [1.0 if m.score is None else m.score for m in each],
-            [owners[m.label] for m in each],
-            classes,
-        )
-        for each in (marks[image] for image in truth.images)
-    ]
+
+    def detections(marks: list[Mark]) -> Detections:
+        scores = [1.0 if mark.score is None else mark.score for mark in marks]
+        return Detections(boxes_of(marks), scores, [owners[mark.label] for mark in marks], classes)
+
+    return [detections(marks[image]) for image in truth.images]
 
 
 def _owners(places: dict[str, str], found: Listing, labels: Labels) -> dict[str, str]:

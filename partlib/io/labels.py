@@ -192,13 +192,9 @@ def _boxes(listing: Listing, names: dict[str, str]) -> tuple[TrueBoxes, TrueBoxe
             marks[mark.image, mark.ignored].append(mark)
     boxes = TrueBoxes(boxes_of(marks[image, False]) for image in listing.images)
     ignored = TrueBoxes(as_boxes([m.box for m in marks[image, True]]) for image in listing.images)
-    boxes.labels, ignored.labels = (
-        [
-            np.array([names.get(fold(m.label), "") for m in marks[i, flag]], str)
-            for i in listing.images
-        ]
-        for flag in (False, True)
-    )
+    for each, is_ignored in (boxes, False), (ignored, True):
+        groups = (marks[image, is_ignored] for image in listing.images)
+        each.labels = [np.array([names.get(fold(m.label), "") for m in g], str) for g in groups]
     boxes.criterion, ignored.difficult = listing.criterion, listing.difficult
     return boxes, ignored
 
