@@ -1,5 +1,6 @@
 """A user's folder of made-up photographs, and the command line to run in it."""
 
+import csv
 import shutil
 
 import numpy as np
@@ -73,7 +74,34 @@ def partlib_command():
 
 @pytest.fixture(scope="session")
 def sign_model(_made_up_files, tmp_path_factory, partlib_command):
-    """The path of a model trained on the made-up photographs."""
+    """The path of a model trained on the made-up photographs. Its messages are in signs.log."""
     path = tmp_path_factory.mktemp("model") / "signs.npz"
-    partlib_command("train", _made_up_files / "labels.csv", "--output", path)
+    log = partlib_command("train", _made_up_files / "labels.csv", "--output", path).stderr
+    path.with_suffix(".log").write_text(log)
     return path
+
+
+DISCS = {"=red": (210, 40, 40), 'green, "pale"': (40, 126, 40), "blue": (0, 0, 255)}
+"""The first two are the same in grey, and their names are awkward in a CSV."""
+
+
+@pytest.fixture(scope="session")
+def discs(tmp_path_factory, partlib_command):
+    """A folder with train.csv, test.csv, and model.npz with train.log. Only one disc is blue."""
+    root, rng = tmp_path_factory.mktemp("discs"), np.random.default_rng(0)
+    for split, count in ("train", 12), ("test", 4):
+        rows = [["image", "x0", "y0", "x1", "y1", "label"]]
+        for image in (f"{split}-{number}.png" for number in range(count)):
+            picture, _ = made_up_photograph(rng, signs=0)
+            names = [*DISCS][: 3 if image.endswith("-0.png") else 2]
+            for name, left in zip(names, rng.permutation([5, 85, 165]).tolist(), strict=False):
+                x, y, side = rng.integers((left, 5, 44), (left + 15, 85, 56)).tolist()
+                box = x, y, x + side, y + side
+                ImageDraw.Draw(picture).ellipse(box, DISCS[name], "white", width=4)
+                rows.append([image, *box, name])
+            picture.save(root / image)
+        with (root / f"{split}.csv").open("w", newline="") as file:
+            csv.writer(file).writerows(rows)
+    log = partlib_command("train", root / "train.csv", "--output", root / "model.npz").stderr
+    (root / "train.log").write_text(log)
+    return root

@@ -60,6 +60,35 @@ def test_rows_equal_the_python_call(detect, sign_model):
     np.testing.assert_array_equal(values[:, 4], found.scores)
 
 
+def test_a_file_a_pil_image_an_array_and_the_command_agree_in_colour(partlib_command, discs):
+    path, model = discs / "test-1.png", partlib.load_model(discs / "model.npz")
+    output = partlib_command("detect", path, "--model", discs / "model.npz").stdout
+    assert output.startswith("image,x0,y0,x1,y1,score,label\n")
+    written = rows(output)
+    assert sorted(row["label"] for row in written) == ["'=red", 'green, "pale"']
+    with Image.open(path) as picture:
+        for image in path, picture, np.array(picture), partlib.read_image(path):
+            found = model.detect(image)
+            assert found.scores.tolist() == [float(row["score"]) for row in written]
+            assert found.labels.tolist() == [row["label"].lstrip("'") for row in written]
+    assert model.detect(partlib.read_image(path, as_gray=True)).to_dict() != found.to_dict()
+
+
+def test_several_classes_are_never_lost(partlib_command, discs, tmp_path):
+    command = "detect", discs / "test-1.png", "--model", discs / "model.npz"
+    assert partlib_command(*command, "--threshold", 1, "--widths", 900, 900).stdout.endswith(
+        ",label\n"
+    )
+    results = json.loads(partlib_command(*command, "--format", "coco", "--draw", tmp_path).stdout)
+    numbers = {each["model_label"]: each["category_id"] for each in results}
+    assert numbers == {"=red": 1, 'green, "pale"': 2}
+    with Image.open(tmp_path / "test-1.png") as drawing:
+        assert {(240, 228, 66), (86, 180, 233)} <= {rgb for _, rgb in drawing.getcolors(10**5)}
+    assert (
+        "cannot hold its classes" in partlib_command(*command, "--format", "uiuc", status=1).stderr
+    )
+
+
 def test_nothing_found_is_still_a_valid_file(detect):
     Image.new("L", (3, 3)).save("tiny.png")
     assert detect("tiny.png").stdout == HEADER

@@ -151,6 +151,44 @@ def test_classes(evaluate, options, objects, correct, classes):
     assert list(result.get("classes", [])) == classes
 
 
+@pytest.mark.parametrize(
+    ("options", "objects", "correct", "precision"),
+    [
+        ([], 9, 8, 2 / 3),
+        (["--label", "=red"], 4, 4, 1),
+        (["--label", "=red", "--label", "blue"], 5, 4, 1 / 2),
+        (["--label", "=red", "--label", 'green, "pale"', "--merge"], 8, 8, 1),
+        (["--merge"], 9, 8, 8 / 9),
+    ],
+)
+def test_a_model_of_several_classes_scores_as_its_files_do(
+    evaluate, partlib_command, discs, options, objects, correct, precision
+):
+    truth, model = discs / "test.csv", discs / "model.npz"
+    direct = summary(evaluate, truth, model, *options)
+    assert direct["objects"] == objects
+    assert direct["correct"] >= correct
+    assert direct["average_precision"] == pytest.approx(precision, abs=0.12)
+    for form in "csv", "coco":
+        partlib_command(
+            "detect", truth, "--model", model, "--threshold", 0, "--format", form, "-o", form
+        )
+        written = summary(evaluate, truth, form, "--threshold", direct["threshold"], *options)
+        for key in "correct", "false", "average_precision":
+            assert written[key] == direct[key]
+
+
+def test_classes_that_only_one_side_has_are_named(evaluate, discs):
+    rows = (discs / "test.csv").read_text().splitlines()[1:]
+    Path("truth.csv").write_text("".join(f"{discs}/{row}\n" for row in rows if "green" not in row))
+    result = evaluate("truth.csv", discs / "model.npz", "--json")
+    assert "so they score 0: 'blue'" in result.stderr
+    assert "their detections are false: 'green, " in result.stderr
+    measures = json.loads(result.stdout)
+    assert list(measures["classes"]) == ["=red", "blue"]
+    assert measures["false"] >= 4
+
+
 def test_detections_without_classes_need_one_to_be_chosen(evaluate):
     Path("truth.csv").write_text("a.png,0,0,9,9,cat\nnone.png,20,0,29,9,dog")
     assert "--merge" in evaluate("truth.csv", "found.csv", status=1).stderr

@@ -15,27 +15,74 @@ def average_precision(run, model):
     return json.loads(summary)["average_precision"]
 
 
-def test_labels_give_a_working_detector_and_an_estimate(partlib_command):
-    result = partlib_command("train", "labels.csv", "-o", "m.npz", "--no-mirror", "--seed", 3)
-    assert result.stdout == ""
-    assert "held-out image" in result.stderr
-    assert "may score lower" in result.stderr
-    model = partlib.load_model("m.npz")
-    assert (model.mirror, model.random_state, model.label) == (False, 3, "sign")
-    assert "Read labels.csv: 24 images, 24 objects" in result.stderr
-    assert "poor" not in result.stderr
-    assert average_precision(partlib_command, "m.npz") > 0.8
+@pytest.fixture
+def handed_over(partlib_command, monkeypatch):
+    """Run `train` only as far as a method of the detector, and return what that was given."""
+
+    def run(method, *arguments):
+        calls = []
+
+        def stop(*given, progress):
+            calls.append(given)
+            raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch:
+            patch.setattr(partlib.Detector, method, stop)
+            partlib_command("train", *arguments, "-o", "m.npz", status=130)
+        return calls[0]
+
+    return run
 
 
-def test_crops_in_one_folder_or_two_give_one_model(partlib_command):
-    partlib_command("train", "crops/positives", "crops/negatives", "-o", "two.npz")
+def test_labels_give_a_working_detector_and_an_estimate(partlib_command, sign_model):
+    log = sign_model.with_suffix(".log").read_text()
+    assert "labels.csv: 24 images, 24 objects of the class 'sign'" in log
+    assert "held-out image" in log
+    assert "may score lower" in log
+    assert "poor" not in log
+    assert partlib.load_model(sign_model).label == "sign"
+    assert average_precision(partlib_command, sign_model) > 0.9
+
+
+def test_options_reach_the_detector(handed_over):
+    detector, _ = handed_over("fit_scenes", "labels.csv", "--no-mirror", "--seed", 3)
+    assert (detector.mirror, detector.random_state) == (False, 3)
+
+
+def test_several_classes_give_one_model_and_a_rare_one_is_named_once(discs):
+    log = (discs / "train.log").read_text()
+    assert "12 images, 25 objects of 3 classes" in log
+    (line,) = (line for line in log.splitlines() if "blue" in line)
+    assert line.startswith("Left out the class 'blue'")
+    assert "model.npz: 2 classes, " in log
+    assert "mean average precision" in log
+    assert partlib.load_model(discs / "model.npz").classes_ == ("=red", 'green, "pale"')
+
+
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        (["--label", "BLUE", "--label", "=red"], ["=red", "blue"]),
+        (["--label", "blue", "--label", "=red", "--merge"], ["blue+=red"] * 2),
+        (["--merge"], ["object"] * 3),
+    ],
+)
+def test_classes_are_chosen_and_merged(handed_over, discs, options, names):
+    _, scenes = handed_over("fit_scenes", discs / "train.csv", *options)
+    assert scenes[0].labels.tolist() == names
+
+
+def test_a_papers_method_refuses_several_classes(partlib_command, discs):
+    arguments = discs / "train.csv", "--method", "parts", "-o", "m.npz"
+    assert "--merge" in partlib_command("train", *arguments, status=1).stderr.splitlines()[-1]
+
+
+def test_colour_crops_in_one_folder_or_two(partlib_command, handed_over):
+    two = handed_over("fit", "crops/positives", "crops/negatives")[1:]
     Path("crops/positives").rename("crops/Pos")
-    partlib_command("train", "crops", "-o", "one.npz")
-    one, two = (
-        partlib_command("detect", "test", "--model", model) for model in ("one.npz", "two.npz")
-    )
-    assert one.stdout == two.stdout
-    assert average_precision(partlib_command, "one.npz") > 0.8
+    np.testing.assert_equal(handed_over("fit", "crops")[1:], two)
+    assert partlib_command("train", "crops", "-o", "m.npz").stdout == ""
+    assert average_precision(partlib_command, "m.npz") > 0.8
 
 
 def test_the_database(partlib_command, database):
@@ -105,14 +152,26 @@ def write_as(form):
 
 
 @pytest.mark.parametrize("form", ["yolo", "voc", "labelme", "imglab", "coco"])
-def test_every_format_trains_an_accurate_detector(partlib_command, form):
-    assert "24 images, 24 objects" in partlib_command("train", write_as(form), "-o", "m.npz").stderr
-    assert average_precision(partlib_command, "m.npz") > 0.9
+def test_every_format_gives_the_same_examples(handed_over, form):
+    expected = partlib.read_labels("labels.csv").scenes()
+    for scene, same in zip(handed_over("fit_scenes", write_as(form))[1], expected, strict=True):
+        np.testing.assert_array_equal(scene.image, same.image)
+        np.testing.assert_array_equal(scene.boxes, same.boxes)
 
 
-def test_a_poor_model_is_called_so_with_its_likely_cause(partlib_command):
-    corners = np.random.default_rng(0).integers(10, 130, (24, 2))
-    rows = [f"photos/{n}.jpg,{x},{y},{x + 4},{y + 4}" for n, (x, y) in enumerate(corners)]
-    Path("specks.csv").write_text("\n".join(rows))
-    last = partlib_command("train", "specks.csv", "-o", "m.npz").stderr.splitlines()[-1]
-    assert last.startswith("This model is poor. Likely cause: the boxes are only 4 pixels across")
+@pytest.mark.parametrize(
+    ("side", "cause"), [(4, "the boxes are only 4 pixels across"), (40, "it had only 24 objects")]
+)
+def test_a_poor_model_is_called_so_with_its_likely_cause(
+    partlib_command, sign_model, monkeypatch, side, cause
+):
+    poor = partlib.load_model(sign_model)
+    poor.validation_.average_precision = 0.3
+    monkeypatch.setattr(
+        partlib.Detector, "fit_scenes", lambda self, *_, **__: vars(self).update(vars(poor))
+    )
+    Path("few.csv").write_text(
+        "".join(f"photos/{n}.jpg,0,0,{side},{side},sign\n" for n in range(24))
+    )
+    last = partlib_command("train", "few.csv", "-o", "m.npz").stderr.splitlines()[-1]
+    assert last.startswith(f"This model is poor. Likely cause: {cause}")

@@ -29,7 +29,7 @@ def write_made_up_set(rng, truth_path, found_path):
     listed = [{"id": number, "file_name": image.name} for number, image in enumerate(images, 1)]
     data_set = {"info": {}, "images": listed, "annotations": annotations}
     truth_path.write_text(json.dumps({**data_set, "categories": [{"id": 1, "name": "thing"}]}))
-    found_path.write_text("".join(coco_pieces(results, images, Path(), "", None)) + "]")
+    found_path.write_text("".join(coco_pieces(results, images, Path(), [""], None)) + "]")
 
 
 @pytest.mark.parametrize("least", [0.3, 0.5, 0.75])
@@ -81,6 +81,40 @@ def test_several_classes(tmp_path, partlib_command, seed):
         expected
     )
     assert ours["average_precision"] == pytest.approx(expected.mean())
+    labels = read_labels(paths[0])
+    result = evaluate(labels, read_detections(paths[1], labels))
+    assert [result.classes[name].average_precision for name in "ab"] == pytest.approx(expected)
+    assert result.average_precision == ours["average_precision"]
+
+
+def test_a_model_of_several_classes(tmp_path, partlib_command, discs):
+    """The truth has a class that the model lacks, and lacks one that it has."""
+    labels, model = read_labels(discs / "test.csv"), discs / "model.npz"
+    paths, ids = (tmp_path / "truth.json", tmp_path / "found.json"), {"blue": 1, "=red": 8}
+    annotations = [
+        {"image_id": n, "category_id": ids[name], "bbox": [x0 + 7 * n, y0, x1 - x0, y1 - y0]}
+        for n, scene in enumerate(labels.scenes())
+        for (x0, y0, x1, y1), name in zip(scene.boxes.tolist(), scene.labels, strict=True)
+        if name in ids
+    ]
+    truth = {
+        "info": {},
+        "images": [{"id": n, "file_name": str(path)} for n, path in enumerate(labels.images)],
+        "annotations": [
+            {"id": n, "area": 1, "iscrowd": 0, **a} for n, a in enumerate(annotations, 1)
+        ],
+        "categories": [{"id": number, "name": name} for name, number in ids.items()],
+    }
+    paths[0].write_text(json.dumps(truth))
+    options = "--model", model, "--threshold", 0, "--format", "coco", "-o", paths[1]
+    partlib_command("detect", paths[0], *options)
+    expected = dict(zip(ids, their_precisions(*paths), strict=True))
+    assert expected["blue"] == 0 < expected["=red"] < 1
+    for found in model, paths[1]:
+        ours = json.loads(partlib_command("evaluate", paths[0], found, "--json").stdout)
+        each = {name: measures["average_precision"] for name, measures in ours["classes"].items()}
+        assert each == pytest.approx(expected)
+        assert ours["average_precision"] == pytest.approx(expected["=red"] / 2)
 
 
 def test_what_detect_writes_loads_against_the_users_truth(user_folder, partlib_command, sign_model):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from partlib import Scene
 from partlib.boxes import Detections
 from partlib.errors import PartlibError
 from partlib.evaluation import (
@@ -81,6 +82,31 @@ def test_an_ignored_region_excuses_only_false_detections_that_lie_half_in_it():
     evaluation = evaluate([windows([0])], [found], ignored=[[[0, 0, 300, 40]]])
     assert evaluation.matches[0].tolist() == [0, IGNORED, FALSE]
     assert astuple(evaluation.at()) == (1, 1, 1)
+
+
+def test_a_detection_finds_only_an_object_of_its_class():
+    scene = Scene(np.eye(9), windows([0, 200, 400]), labels=["cat", "dog", "dog"])
+    found = Detections(
+        windows([400, 0, 0, 200]), [0.9, 0.8, 0.7, 0.6], ["dog", "dog", "cat", "owl"]
+    )
+    result = evaluate([scene], [found])
+    assert result.matches[0].tolist() == [2, FALSE, 0, FALSE]
+    assert astuple(result.at()) == (3, 2, 2)
+    assert {name: astuple(each.at()) for name, each in result.classes.items()} == {
+        "cat": (1, 1, 0),
+        "dog": (2, 1, 1),
+    }
+    assert result.average_precision == pytest.approx((1 + 51 / 101) / 2)
+    assert evaluate([scene.boxes], [found]).at().correct == 3
+    with pytest.raises(PartlibError, match="needs a label"):
+        evaluate([scene], [detections([(0, 1)])])
+
+
+def test_the_only_class_may_go_by_two_names():
+    scene = Scene(np.eye(9), windows([0]), labels="vehicle")
+    for classes, expected in (["car"], 1), (["car", "vehicle"], 0):
+        result = evaluate([scene], [Detections(scene.boxes, [1], "car", classes)])
+        assert result.at().correct == result.average_precision == expected
 
 
 def test_lists_of_different_lengths_are_refused():

@@ -28,7 +28,9 @@ def as_csv(images, found, folder="."):
 
 def as_coco(images, found, label="", truth=None):
     images = list(map(Path, images))
-    return "".join(coco_pieces(zip(images, found, strict=True), images, Path(), label, truth)) + "]"
+    found = [Detections(each.xyxy, each.scores, label) if label else each for each in found]
+    results, classes = zip(images, found, strict=True), found[0].classes or [""]
+    return "".join(coco_pieces(results, images, Path(), classes, truth)) + "]"
 
 
 def as_uiuc(images, found, single_scale):
@@ -93,6 +95,21 @@ def test_uiuc_refuses_names_that_it_cannot_hold(names):
 def test_odd_names_stay_text_and_still_pair(name):
     assert counts(truth_of("other.png", name), name) == [0, 1]
     for separator in ",;":
+        with Path("found.csv").open(newline="", encoding="utf-8") as file:
+            cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
+        assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
+
+
+@pytest.mark.parametrize(
+    "name", ["=1+1", "-1", "@a", "'=a", "'a", "a;=b", "a\t+b", "a\n=b", 'a, "é"', "007", "1e3"]
+)
+def test_odd_classes_stay_text_and_still_pair(name):
+    shapes = [{"label": each, "points": [[1, 2], [3, 4]]} for each in (name, "other")]
+    truth = read_labels(write("a.json", json.dumps({"shapes": shapes, "imagePath": "a.png"})))
+    results = [(Path("a.png"), Detections(ONE.xyxy, ONE.scores, name))]
+    write("found.csv", "".join(csv_pieces(results, Path(), labelled=True)))
+    assert read_detections("found.csv", truth)[0].labels.tolist() == [name]
+    for separator in ",;\t":
         with Path("found.csv").open(newline="", encoding="utf-8") as file:
             cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
         assert not any(cell.startswith(tuple("=+-@")) for cell in cells)
@@ -194,17 +211,44 @@ def test_scores_and_classes_go_by_any_usual_name(header):
     assert scores(text, pets("dog")) == [[0.5, 0.3]]
 
 
-def test_a_class_that_the_truth_lacks_is_an_error_unless_another_was_chosen():
+def test_a_class_that_the_truth_lacks_gets_a_number_of_its_own():
+    found, truth = Detections([[1, 2, 3, 4]] * 2, [0.5, 0.4], ["owl", "Dog"]), pets(None)
+    results = json.loads(as_coco(["9.png"], [found], truth=truth.listing))
+    assert [(r["category_id"], r.get("model_label")) for r in results] == [(4, "owl"), (2, None)]
+    (again,) = read_detections(write("found", json.dumps(results)), truth)
+    assert again.labels.tolist() == ["owl", "dog"]
+
+
+def test_a_class_that_the_truth_lacks_is_false_unless_another_was_chosen():
     Path("truth.csv").write_text("a.png,1,2,3,4,car")
-    both = "a.png,1,2,3,4,0.5,car\na.png,1,2,3,4,0.4,bus"
-    assert scores(both, read_labels("truth.csv", "car")) == [[0.5]]
+    both = write("both", "a.png,1,2,3,4,0.4,car\na.png,1,2,3,4,0.5,bus")
+    for options, expected in ({}, [0, -1]), ({"label": "car"}, [0]), ({"merge": True}, [-1, 0]):
+        truth = read_labels("truth.csv", **options)
+        assert evaluate(truth, read_detections(both, truth)).matches[0].tolist() == expected
     for text, label in (
-        (both, None),
+        ("a.png,1,2,3,4,0.5,bus", None),
         ("a.png,1,2,3,4,0.5,bus", "car"),
-        ("a.png,1,2,3,4,0.5,0", None),
+        ("a.png,1,2,3,4,0.5,car\na.png,1,2,3,4,0.5,0", None),
     ):
         with pytest.raises(PartlibError, match="has no class"):
             scores(text, read_labels("truth.csv", label))
+
+
+@pytest.mark.parametrize(
+    ("label", "name", "classes", "correct"),
+    [
+        ("dog", "DOG", [], 1),
+        ("dog", "", [], 1),
+        ("dog", "hound", [], 1),
+        ("dog", "cat", [], 0),
+        ("dog", "hound", ["dog"], 0),
+        (None, "dog", [], 1),
+    ],
+)
+def test_a_detectors_own_names_against_labels(label, name, classes, correct):
+    found = Detections([1, 2, 4, 6], [0.5], name, classes)
+    counts = evaluate(pets(label), [found]).at()
+    assert (counts.correct, counts.false) == (correct, 0)
 
 
 def test_two_different_pictures_never_pair_by_name():

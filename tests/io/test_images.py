@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from partlib import PartlibError, read_image
+import partlib
+from partlib import PartlibError
 from partlib.images import to_crops, to_gray
 from partlib.io.pictures import read_shape
 
@@ -21,11 +22,15 @@ DEEP = RGB.astype(np.uint16) * 16  # 12 bits in 16
 OPAQUE = ALPHA * np.uint16(257)
 
 
+def read_gray(image):
+    return partlib.read_image(image, as_gray=True)
+
+
 def assert_reads_as(path, expected):
     """From the path, from a PIL image, and from that image's array."""
-    np.testing.assert_array_equal(read_image(path), expected, strict=True)
+    np.testing.assert_array_equal(read_gray(path), expected, strict=True)
     with Image.open(path) as picture:
-        np.testing.assert_array_equal(read_image(picture), expected)
+        np.testing.assert_array_equal(read_gray(picture), expected)
         np.testing.assert_array_equal(to_gray(picture), expected)
         np.testing.assert_array_equal(to_gray(np.asarray(picture)), expected)
 
@@ -52,15 +57,28 @@ def png(width, height, depth, colour_type, rows):
 )
 def test_lossless_files_give_the_same_grey(tmp_path, name, mode):
     Image.fromarray(RGB).convert(mode).save(tmp_path / name, lossless=True)
-    image = read_image(tmp_path / name)
+    image = read_gray(tmp_path / name)
     assert image.flags.carray
     np.testing.assert_array_equal(image, GRAY, strict=True)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+@pytest.mark.parametrize("pixels", [GRAY, RGB, np.dstack([RGB, ALPHA]), DEEP])
+def test_colour_is_kept_and_grey_stays_grey(tmp_path, suffix, pixels):
+    path, expected = tmp_path / f"a.{suffix}", GRAY if pixels is GRAY else RGB
+    path.write_bytes(
+        (imagecodecs.png_encode if suffix == "png" else imagecodecs.tiff_encode)(pixels)
+    )
+    with Image.open(path) as picture:
+        for image in path, picture, pixels, np.asfortranarray(pixels):
+            np.testing.assert_array_equal(partlib.read_image(image), expected, strict=True)
+            np.testing.assert_array_equal(read_gray(image), GRAY, strict=True)
 
 
 @pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
 def test_jpeg_is_close_and_equals_its_own_array(tmp_path, mode):
     Image.fromarray(RGB).convert(mode).save(tmp_path / "a.JPG", quality=100, subsampling=0)
-    image = read_image(tmp_path / "a.JPG")
+    image = read_gray(tmp_path / "a.JPG")
     assert np.abs(image.astype(int) - GRAY).max() <= 3
     with Image.open(tmp_path / "a.JPG") as picture:
         np.testing.assert_array_equal(image, to_gray(picture))
@@ -91,7 +109,7 @@ def test_palette_with_transparency(tmp_path):
     picture = Image.fromarray(INK)
     picture.putpalette([0] * 768)
     picture.save(tmp_path / "a.png", transparency=bytes(range(256)))
-    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), GRAY)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.png"), GRAY)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +124,7 @@ def test_palette_with_transparency(tmp_path):
 def test_a_transparent_colour_is_white(tmp_path, suffix, pixels, colour):
     Image.fromarray(pixels).save(tmp_path / f"a.{suffix}", transparency=colour, optimize=False)
     hidden = (np.atleast_3d(pixels) == colour).all(axis=2)
-    np.testing.assert_array_equal(read_image(tmp_path / f"a.{suffix}"), np.where(hidden, 255, GRAY))
+    np.testing.assert_array_equal(read_gray(tmp_path / f"a.{suffix}"), np.where(hidden, 255, GRAY))
 
 
 @pytest.mark.parametrize(("kind", "full"), [("u1", 255), ("u2", 65535), ("f4", 1)])
@@ -115,7 +133,7 @@ def test_premultiplied_alpha(tmp_path, kind, full):
     pixels = (np.dstack([RGB / 255 * opacity, opacity]) * full).astype(kind)
     tifffile.imwrite(tmp_path / "a.tif", pixels, photometric="rgb", extrasamples=["assocalpha"])
     expected = GRAY * opacity[..., 0] + 255 * (1 - opacity[..., 0])
-    np.testing.assert_allclose(read_image(tmp_path / "a.tif"), expected, atol=2)
+    np.testing.assert_allclose(read_gray(tmp_path / "a.tif"), expected, atol=2)
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif", "pgm"])
@@ -131,9 +149,9 @@ def test_deep_grey_is_stretched(tmp_path, suffix):
 def test_deep_colour_png_keeps_its_low_bits(tmp_path, colour_type, pixels):
     rows = [row.astype(">u2").tobytes() for row in pixels]
     (tmp_path / "a.png").write_bytes(png(36, 24, 16, colour_type, rows))
-    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), GRAY)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.png"), GRAY)
     with Image.open(tmp_path / "a.png") as picture:
-        np.testing.assert_array_equal(read_image(picture), GRAY)
+        np.testing.assert_array_equal(read_gray(picture), GRAY)
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -143,26 +161,26 @@ def test_deep_colour_png_keeps_its_low_bits(tmp_path, colour_type, pixels):
 )
 def test_deep_colour_tiff_keeps_its_low_bits(tmp_path, order, options):
     tifffile.imwrite(tmp_path / "a.tif", DEEP, byteorder=order, photometric="rgb", **options)
-    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GRAY)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.tif"), GRAY)
 
 
 def test_twelve_bit_pgm(tmp_path):
     pixels = (GRAY * np.uint16(16)).astype(">u2")
     (tmp_path / "a.pgm").write_bytes(b"P5 36 24 4095\n" + pixels.tobytes())
-    np.testing.assert_array_equal(read_image(tmp_path / "a.pgm"), GRAY)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.pgm"), GRAY)
 
 
 def test_deep_colour_ppm_and_cmyk(tmp_path):
     (tmp_path / "a.ppm").write_bytes(b"P6 36 24 65535\n" + DEEP.astype(">u2").tobytes())
     inks = np.dstack([4080 - DEEP, 0 * ALPHA])
     tifffile.imwrite(tmp_path / "a.tif", inks, photometric="separated")
-    np.testing.assert_array_equal(read_image(tmp_path / "a.ppm"), GRAY)
-    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GRAY)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.ppm"), GRAY)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.tif"), GRAY)
 
 
 def test_deep_colour_jpeg_2000(tmp_path):
     (tmp_path / "a.jp2").write_bytes(imagecodecs.jpeg2k_encode(DEEP, reversible=True))
-    np.testing.assert_array_equal(read_image(tmp_path / "a.jp2"), GRAY)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.jp2"), GRAY)
 
 
 @pytest.mark.parametrize("kind", ["u1", "i1", "u2", "i2", "u4", "i4", "f2", "f4", "f8"])
@@ -172,7 +190,7 @@ def test_every_sample_type_in_a_tiff_and_in_an_array(tmp_path, kind, order, opti
     for pixels, photometric in (GRAY, "minisblack"), (INK, "miniswhite"), (RGB, "rgb"):
         values = (pixels.astype(int) - (0 if kind[0] == "u" else 128)).astype(order + kind)
         tifffile.imwrite(tmp_path / "a.tif", values, photometric=photometric, **options)
-        np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GRAY)
+        np.testing.assert_array_equal(read_gray(tmp_path / "a.tif"), GRAY)
     np.testing.assert_array_equal(to_gray(values), GRAY)
 
 
@@ -197,7 +215,7 @@ PLANES = {"photometric": "rgb", "planarconfig": "separate"}
 )
 def test_tiff_layouts(tmp_path, pixels, options, expected):
     tifffile.imwrite(tmp_path / "a.tif", pixels, **options)
-    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), expected)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.tif"), expected)
 
 
 @pytest.mark.parametrize(
@@ -212,7 +230,7 @@ def test_tiff_layouts(tmp_path, pixels, options, expected):
 def test_tiffs_from_libtiff_look_as_they_do_in_pillow(tmp_path, mode, compression):
     Image.fromarray(RGB).convert(mode).save(tmp_path / "a.tif", compression=compression)
     with Image.open(tmp_path / "a.tif") as picture:
-        np.testing.assert_allclose(read_image(tmp_path / "a.tif"), 1.0 * to_gray(picture), atol=2)
+        np.testing.assert_allclose(read_gray(tmp_path / "a.tif"), 1.0 * to_gray(picture), atol=2)
 
 
 SCENE = np.array(Image.fromarray(GRAY).resize((288, 192), Image.Resampling.BICUBIC))
@@ -234,7 +252,7 @@ def test_no_data_changes_no_other_pixel(tmp_path, kind, mark, where):
     expected = SCENE.copy()
     expected[where] = 255 if 0 < mark < np.inf else 0
     np.testing.assert_array_equal(to_gray(values), expected)
-    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), expected)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.tif"), expected)
 
 
 def test_no_data_in_a_picture_whose_neighbours_are_mostly_equal():
@@ -301,12 +319,12 @@ def test_exif_rotation(tmp_path, suffix, orientation):
     options = {"quality": 100} if suffix in ("jpg", "avif") else {"lossless": True}
     Image.fromarray(STORED[orientation]).save(path, exif=exif, **options)
     assert read_shape(path) == GRAY.shape
-    assert np.abs(read_image(path).astype(int) - GRAY).max() <= 2
+    assert np.abs(read_gray(path).astype(int) - GRAY).max() <= 2
     with path.open("rb") as file, Image.open(file) as picture:
         for _ in range(2):  # opened, and then decoded
-            np.testing.assert_array_equal(to_gray(picture), read_image(path))
+            np.testing.assert_array_equal(to_gray(picture), read_gray(path))
     with Image.open(path) as picture:
-        np.testing.assert_array_equal(read_image(picture), read_image(path))
+        np.testing.assert_array_equal(read_gray(picture), read_gray(path))
 
 
 def test_rotated_deep_colour(tmp_path):
@@ -315,8 +333,8 @@ def test_rotated_deep_colour(tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.fromarray(STORED[6] * np.uint16(16)).save(tmp_path / "a.png", exif=exif)
-    np.testing.assert_array_equal(read_image(tmp_path / "a.png"), GRAY)
-    np.testing.assert_array_equal(read_image(tmp_path / "a.tif"), GRAY)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.png"), GRAY)
+    np.testing.assert_array_equal(read_gray(tmp_path / "a.tif"), GRAY)
 
 
 @pytest.mark.parametrize("limit", [Image.MAX_IMAGE_PIXELS, None])
@@ -324,7 +342,7 @@ def test_too_many_pixels_are_refused_from_the_header(tmp_path, monkeypatch, limi
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", limit)
     (tmp_path / "a.png").write_bytes(png(13_400, 13_400, 8, 0, []))
     with pytest.raises(PartlibError, match=r"a\.png.*179 megapixels"):
-        read_image(tmp_path / "a.png")
+        read_gray(tmp_path / "a.png")
 
 
 def test_too_large_a_tiff_is_refused_from_the_header(tmp_path):
@@ -333,7 +351,7 @@ def test_too_large_a_tiff_is_refused_from_the_header(tmp_path):
         for name in "ImageWidth", "ImageLength":
             tiff.pages.first.tags[name].overwrite(13_400)
     with pytest.raises(PartlibError, match=r"a\.tif.*179 megapixels"):
-        read_image(tmp_path / "a.tif")
+        read_gray(tmp_path / "a.tif")
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif", "webp", "bmp", "gif", "ppm", "jp2"])
@@ -343,19 +361,19 @@ def test_a_cut_off_file_is_named(tmp_path, suffix, share):
     Image.fromarray(RGB).save(path)
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
     with pytest.raises(PartlibError, match=rf"cut\.{suffix}: cannot read the image: \w"):
-        read_image(path)
+        read_gray(path)
 
 
 def test_a_cut_off_jpeg_in_a_tiff_is_named(tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", RGB, compression="jpeg")
     (tmp_path / "a.tif").write_bytes((tmp_path / "a.tif").read_bytes()[:-100])
     with pytest.raises(PartlibError, match=r"a\.tif.*cut off"):
-        read_image(tmp_path / "a.tif")
+        read_gray(tmp_path / "a.tif")
 
 
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(PartlibError, match=r"gone\.png.*No such file"):
-        read_image(tmp_path / "gone.png")
+        read_gray(tmp_path / "gone.png")
 
 
 @pytest.mark.parametrize(
@@ -413,5 +431,5 @@ def test_a_damaged_tiff_gives_one_message_and_prints_nothing(tmp_path, capfd, co
     data = path.read_bytes()
     path.write_bytes(data[:100] + b"\xff" * 900 + data[1000:])
     with pytest.raises(PartlibError, match=r"scan\.tif.*damaged"):
-        read_image(path)
+        read_gray(path)
     assert capfd.readouterr().err == ""

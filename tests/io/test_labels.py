@@ -118,7 +118,7 @@ def test_csv(text):
         (CSV.replace("images/a.png", "", 1), "line 2.*not an image's name"),
         (CSV + "Total,5,20,80,100,\n", "line 5.*not an image's name"),
         (CSV + "a.png;1;2;3;4\n", "line 5.*not separated"),
-        (CSV.replace("sign", "car", 1), "--label: 'car', 'sign'"),
+        (CSV.replace("sign", "", 1), "line 2: the box has no class"),
         ('{"images": [', "not valid JSON"),
         ('{"images": []}', "'annotations' is missing"),
         ('{"images": [1]}', "wrong type"),
@@ -436,13 +436,19 @@ def test_imglab_writes_a_names_own_bytes():
     assert read_labels(put("a.xml", text)).images[0].name == "ß&b &.png"
 
 
-def test_several_classes_are_merged_or_refused_and_never_cut_to_one():
+def test_several_classes_are_kept_chosen_or_merged():
     path = put("labels.csv", CSV + "images/a.png,1,2,3,4,car\nimages/a.png,5,6,7,8,bus\n")
     assert len(read_labels(path, merge=True).boxes[0]) == 4
     merged = read_labels(path, ["sign", "BUS"], merge=True)
     assert (merged.label, len(merged.boxes[0])) == ("sign+bus", 3)
-    with pytest.raises(PartlibError, match=r"--merge.*'bus', 'sign'$"):
-        read_labels(path, ["sign", "bus"])
+    assert merged.scenes()[0].labels.tolist() == ["sign+bus"] * 3
+    assert read_labels(path, ["sign", "BUS"]).labels[0].tolist() == ["sign", "sign", "bus"]
+    every = read_labels(put("labels.csv", path.read_text("utf-8").replace("sign", "Sign", 1)))
+    assert (every.label, every.classes) == ("", ["bus", "car", "sign"])
+    assert [scene.labels.tolist() for scene in every.scenes()] == [
+        ["sign", "sign", "car", "bus"],
+        [],
+    ]
 
 
 def test_a_class_may_be_a_number_and_must_have_boxes():
@@ -462,6 +468,7 @@ def test_a_class_is_named_where_a_table_has_its_number_too():
     [
         ("bccd", {"label": "WBC"}, 292, 301),
         ("bccd", {"label": "RBC", "split": "test"}, 72, 805),
+        ("bccd", {"split": "test"}, 72, 945),
         ("chess", {"merge": True, "split": "val"}, 58, 386),
         ("raccoon/data/train_labels.csv", {}, 160, 173),
     ],
