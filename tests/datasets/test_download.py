@@ -6,17 +6,28 @@ import shutil
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import platformdirs
 import pytest
 
 from partlib.datasets import download
-from partlib.datasets.download import DatabaseUnavailableError, database_folder
+from partlib.datasets.download import DatabaseUnavailableError, blood_cells_folder, database_folder
 
 FILES = {name: name.encode() for name in download.IMAGES} | {
     "trueLocations.txt": b"0: (48,26)\n1: (61,-2) (63,140)\n",
     "trueLocations_Scale.txt": b"0: (67,-1,156)\n",
+}
+CELLS = {
+    "ImageSets/Main/train.txt": b"BloodImage_00000\n",
+    "ImageSets/Main/val.txt": b"",
+    "ImageSets/Main/trainval.txt": b"BloodImage_00000\n",
+    "ImageSets/Main/test.txt": b"BloodImage_00410\n",
+    "JPEGImages/BloodImage_00000.jpg": b"one",
+    "JPEGImages/BloodImage_00410.jpg": b"other",
+    "Annotations/BloodImage_00000.xml": b"<annotation>\n</annotation>\n",
+    "Annotations/BloodImage_00410.xml": b"<annotation>\n</annotation>\n",
 }
 
 
@@ -53,7 +64,8 @@ class Handler(BaseHTTPRequestHandler):
         status, body, length = self.server.replies[int(self.path[1:])]
         if status is not None:
             self.send_response(status)
-            self.send_header("Content-Length", str(length))
+            if length is not None:
+                self.send_header("Content-Length", str(length))
             self.end_headers()
             self.wfile.write(body)
 
@@ -67,41 +79,51 @@ def reply(body, status=200, length=None):
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(download, "ADDRESSES", ())
+    for name in "CARS", "BLOOD_CELLS":
+        data = getattr(download, name)
+        monkeypatch.setattr(download, name, replace(data, addresses=()))
+        monkeypatch.delenv(data.variable, raising=False)
+        monkeypatch.delenv(f"{data.variable}_URL", raising=False)
     monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache" / name)
-    monkeypatch.delenv("PARTLIB_DATA", raising=False)
-    monkeypatch.delenv("PARTLIB_DATA_URL", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     return tmp_path / "cache" / "partlib"
 
 
 @pytest.fixture
 def serve(monkeypatch):
-    """Give each reply an address of its own, and list those in PARTLIB_DATA_URL."""
+    """Give each reply an address of its own, and list those in a variable."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
 
-        def offer(*replies):
+        def offer(*replies, variable="PARTLIB_DATA_URL"):
             server.replies, server.requests = replies, 0
             addresses = (f"http://127.0.0.1:{server.server_port}/{n}" for n in range(len(replies)))
-            monkeypatch.setenv("PARTLIB_DATA_URL", " ".join(addresses))
+            monkeypatch.setenv(variable, " ".join(addresses))
             return server
 
         yield offer
         server.shutdown()
 
 
+def passing_for(name, files, parent, monkeypatch):
+    """A folder of these files, which now pass for the data set."""
+    data = getattr(download, name)
+    folder = parent / data.folder
+    for file, content in files.items():
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        (folder / file).write_bytes(content)
+    monkeypatch.setattr(download, name, replace(data, digests=data.digests_of(folder)))
+    return folder
+
+
 @pytest.fixture
 def made_up(tmp_path, monkeypatch):
-    """A folder of FILES, which now pass for the database."""
-    folder = tmp_path / "mine" / "CarData"
-    for name, content in FILES.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    images, labels = download.digests(folder)
-    monkeypatch.setattr(download, "IMAGES_DIGEST", images)
-    monkeypatch.setattr(download, "LABELS_DIGEST", labels)
-    return folder
+    return passing_for("CARS", FILES, tmp_path / "mine", monkeypatch)
+
+
+@pytest.fixture
+def made_up_cells(tmp_path, monkeypatch):
+    return passing_for("BLOOD_CELLS", CELLS, tmp_path / "mine", monkeypatch)
 
 
 def test_real_database_passes_with_other_line_endings_and_extra_files(database, serve):
@@ -216,3 +238,45 @@ def test_wrong_supplied_folder_is_named_and_not_replaced(
     with pytest.raises(DatabaseUnavailableError, match=f"CarData is not.*{cause}.*PARTLIB_DATA"):
         database_folder()
     assert server.requests == 0
+
+
+def test_real_cells_pass_as_github_sends_them_with_other_line_endings(shared, serve, cache):
+    files = {
+        name: content if name.endswith(".jpg") else content.replace(b"\n", b"\r\n")
+        for name, content in content_of(shared / "data/bccd").items()
+        if name != "LICENSE"
+    }
+    body = archive_of(files | {"notes.txt": b"!"}, "BCCD_Dataset-d272/BCCD/")
+    serve((200, body, None), variable="PARTLIB_BCCD_URL")  # it gives no length
+    assert blood_cells_folder() == cache / "BCCD"
+    assert content_of(cache / "BCCD") == files
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_any_change_to_the_cells_is_noticed(made_up_cells, monkeypatch, name):
+    (made_up_cells / name).write_bytes(CELLS[name] + b"!")
+    monkeypatch.setenv("PARTLIB_BCCD", str(made_up_cells))
+    with pytest.raises(DatabaseUnavailableError, match=r"not the BCCD.*differ.*Set PARTLIB_BCCD"):
+        blood_cells_folder()
+
+
+@pytest.mark.parametrize("cars", ["mine/CarData", "mine"])
+@pytest.mark.parametrize("name", ["BCCD", "bccd"])
+def test_cells_beside_the_cars_are_used(made_up, made_up_cells, tmp_path, monkeypatch, cars, name):
+    folder = made_up_cells.rename(made_up.with_name(name))
+    (folder / "JPEGImages/BloodImage_00025.jpg").write_bytes(b"extra")
+    monkeypatch.setenv("PARTLIB_DATA", str(tmp_path / cars))
+    assert blood_cells_folder().samefile(folder)
+
+
+def test_damaged_cells_beside_the_cars_are_passed_over(
+    made_up, made_up_cells, serve, cache, monkeypatch
+):
+    (made_up_cells / "JPEGImages/BloodImage_00410.jpg").unlink()
+    monkeypatch.setenv("PARTLIB_DATA", str(made_up))
+    serve(reply(b"Not here", status=404), variable="PARTLIB_BCCD_URL")
+    with pytest.raises(DatabaseUnavailableError, match=r"BCCD.*404.*PARTLIB_BCCD_URL"):
+        blood_cells_folder()
+    assert database_folder() == made_up
+    serve(reply(archive_of(CELLS, "BCCD/")), variable="PARTLIB_BCCD_URL")
+    assert blood_cells_folder() == cache / "BCCD"
