@@ -14,16 +14,18 @@ import pytest
 from hypothesis import HealthCheck, settings
 from nbval.plugin import IPyNbCell, IPyNbFile
 
-from partbook.site.chapters import PHOTO_NOTE, SCRIPTS, SLOW, TIMING, tags_of
-from partlib.datasets.download import DatabaseUnavailableError, database_folder
+from partbook.site.chapters import SCRIPTS, SLOW, TIMING, tags_of
+from partbook.site.data import PHOTO_NOTES, data_for
+from partlib.datasets.download import BLOOD_CELLS, CARS, DatabaseUnavailableError
 
 # Kernels inherit this. The products are small, so more threads only get in each other's way.
 for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS":
     os.environ.setdefault(variable, "1")
 
 # Kernels run in notebooks/, and tests in folders of their own, where a relative path leads nowhere.
-if named := os.environ.get("PARTLIB_DATA"):
-    os.environ["PARTLIB_DATA"] = str(Path(named).expanduser().absolute())
+for variable in CARS.variable, BLOOD_CELLS.variable:
+    if named := os.environ.get(variable):
+        os.environ[variable] = str(Path(named).expanduser().absolute())
 
 # No deadline, because the first example also pays for compiling.
 settings.register_profile(
@@ -35,8 +37,7 @@ settings.load_profile("partlib")
 @pytest.fixture(scope="session")
 def database():
     """The UIUC database's folder."""
-    require_database()
-    return database_folder()
+    return require(CARS)
 
 
 @pytest.fixture(scope="session")
@@ -129,33 +130,36 @@ def pytest_collection_modifyitems(items):
         if TIMING in tags_of(item.cell):
             item.options["check"] = False
         for data in (output.get("data", {}) for output in item.cell.outputs):
-            if data.get("text/markdown") == PHOTO_NOTE:  # the refresh put it there, not the cell
+            if data.get("text/markdown") in PHOTO_NOTES.values():  # from the refresh, not the cell
                 del data["text/markdown"]
-    if cells or any("database" in getattr(item, "fixturenames", ()) for item in items):
+    needed = {data_for(chapter.nb) for chapter in {item.parent for item in cells}}
+    needed |= {CARS for item in items if "database" in getattr(item, "fixturenames", ())}
+    for data in needed:
         # Fetched now: in a kernel, the progress bar would count as a changed output.
-        database_problem()
+        problem_with(data)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     if isinstance(item, IPyNbCell):
-        require_database()
+        data = data_for(item.parent.nb)
         # As in the book's build, a kernel is handed the folder and never looks for a download.
-        os.environ["PARTLIB_DATA"] = str(database_folder())
+        os.environ[data.variable] = str(require(data))
 
 
 @cache
-def database_problem():
+def problem_with(data):
     try:
-        database_folder()
+        data.locate()
     except DatabaseUnavailableError as error:
         return str(error)
     return None
 
 
-def require_database():
-    if problem := database_problem():
+def require(data):
+    if problem := problem_with(data):
         skip_for_lack_of_data(problem)
+    return data.locate()
 
 
 def skip_for_lack_of_data(reason):

@@ -26,10 +26,10 @@ jobs:
       - uses: actions/cache@v6
         with:
           path: ~/.cache/partlib
-          key: uiuc-cars-${{ hashFiles('partlib/datasets/download.py') }}
+          key: data-${{ hashFiles('partlib/datasets/download.py') }}
       - run: make setup
-      - name: Fetch the database, so that no notebook is skipped
-        run: .venv/bin/python -c "from partlib.datasets.download import database_folder; database_folder()"
+      - name: Fetch the data, so that no notebook is skipped
+        run: .venv/bin/python -c "import partlib.datasets as d; d.database_folder(); d.blood_cells_folder()"
       - run: make test
 
   book:
@@ -44,7 +44,7 @@ jobs:
       - uses: actions/cache@v6
         with:
           path: ~/.cache/partlib
-          key: uiuc-cars-${{ hashFiles('partlib/datasets/download.py') }}
+          key: data-${{ hashFiles('partlib/datasets/download.py') }}
       - run: make lint
       - run: make book
       - run: bash .ci/try-wheel

@@ -52,8 +52,28 @@ display(
     raw=True,
 )
 """
-# The toy needs no database, and must not go looking for one.
-WITH_DATABASE = "import pathlib, partlib.datasets.download as d; d.database_folder = pathlib.Path\n"
+# It names the blood cells' folder, and so counts as a chapter that needs them.
+CELLS_CHAPTER = """\
+# %% [markdown]
+# # Toy cells
+
+# %% tags=["photo"]
+import matplotlib.pyplot as plt
+
+from partlib.datasets import blood_cells_folder
+
+plt.imshow([[0, 1]])
+plt.show()
+
+# %%
+print("cells", 8 * 1111)
+"""
+# The toy reads no data, and must not go looking for any. A set that is not listed is refused.
+WITH_DATA = """\
+import pathlib, partlib.datasets.download as d
+locate = d.DataSet.locate
+d.DataSet.locate = lambda data: pathlib.Path() if data.folder in {} else locate(data)
+"""
 
 
 @pytest.fixture(scope="session")
@@ -71,7 +91,7 @@ def original_toy(tmp_path_factory):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
-    for script, executed in execute_chapters([folder / "notebooks/01_toy.py"], folder):
+    for script, executed in execute_chapters([folder / "notebooks/01_toy.py"], {}):
         store(script, executed)
     return folder
 
@@ -81,14 +101,28 @@ def toy(original_toy, tmp_path):
     return shutil.copytree(original_toy, tmp_path / "a reader's book")
 
 
+@pytest.fixture(scope="session")
+def cells_chapter(tmp_path_factory):
+    script = tmp_path_factory.mktemp("cells") / "02_cells.py"
+    script.write_text(CELLS_CHAPTER, encoding="utf-8")
+    store(*next(execute_chapters([script], {})))
+    return script.parent
+
+
+@pytest.fixture
+def with_cells(toy, cells_chapter):
+    shutil.copytree(cells_chapter, toy / "notebooks", dirs_exist_ok=True)
+
+
 @pytest.fixture
 def run_python(toy):
-    """Run code in the toy's folder, in a process that has a database or is sure to have none."""
+    """Run code in the toy's folder, in a process that has the data named and no other."""
 
-    def run(code, database=True, **variables):
-        environment = os.environ | {"PARTLIB_DATA": str(toy / "none"), "PARTLIB_REQUIRE_DATA": ""}
+    def run(code, data=("CarData",), **variables):
+        nowhere = dict.fromkeys(("PARTLIB_DATA", "PARTLIB_BCCD"), str(toy / "none"))
+        environment = os.environ | nowhere | {"PARTLIB_REQUIRE_DATA": ""}
         return subprocess.run(
-            [sys.executable, "-c", (WITH_DATABASE if database else "") + code],
+            [sys.executable, "-c", WITH_DATA.format(data) + code],
             cwd=toy,
             env=environment | variables,
             capture_output=True,

@@ -103,7 +103,7 @@ def test_failing_chapter_is_named_and_keeps_the_last_book(toy, edit, run_python)
 )
 def test_stored_outputs_stand_in_and_say_so(toy, edit, run_python, command):
     edit("notebooks/01_toy.py", "import sys", "raise RuntimeError")
-    result = run_python(command, database=False)
+    result = run_python(command, data=())
     assert result.returncode == 0, result.stderr
     assert ("Set PARTLIB_DATA" in result.stderr) != (command == BUILD.format(True))
     assert "script and notebook differ" in result.stderr
@@ -113,6 +113,20 @@ def test_stored_outputs_stand_in_and_say_so(toy, edit, run_python, command):
     assert chapter.count("so it is not stored") == figures(toy) == 1
     assert "_static/mathjax/" in chapter
     assert not re.search('<(script|link)[^>]*(src|href)="(http|//)', chapter)
+
+
+@pytest.mark.parametrize("has_cars", [True, False], ids=["only cars", "only cells"])
+def test_only_a_chapter_without_its_data_is_stored(toy, with_cells, edit, run_python, has_cars):
+    edit("notebooks/01_toy.py", "7 * 1111", "6 * 1111")
+    edit("notebooks/02_cells.py", "8 * 1111", "5 * 1111")
+    result = run_python(BUILD.format(False), data=["CarData" if has_cars else "BCCD"])
+    assert result.returncode == 0, result.stderr
+    cars, cells = page(toy, CHAPTER), page(toy, "notebooks/02_cells.html")
+    assert ("text 6666" if has_cars else "text 7777") in cars
+    assert ("cells 8888" if has_cars else "cells 5555") in cells
+    assert ("Set PARTLIB_BCCD" if has_cars else "Set PARTLIB_DATA") in result.stderr
+    assert ("not part of the book" in cells) == has_cars
+    assert ("we may not pass on" in cars) == ("stored outputs" in page(toy, FRONT)) != has_cars
 
 
 def test_broken_reference_fails_and_keeps_the_last_book(toy, edit, run_python):

@@ -7,6 +7,7 @@ import pytest
 from partbook.site.chapters import in_step, read_script, read_stored, slowest_first
 from partbook.site.execution import execute_chapters
 from partbook.site.refresh import store
+from partlib.datasets.download import CARS
 from partlib.errors import PartlibError
 
 SCRIPT = "notebooks/01_toy.py"
@@ -28,7 +29,7 @@ def test_kernel_is_this_python_and_its_version_is_not_stored(toy):
 def test_unchanged_results_leave_no_diff_unless_timings_are_asked_for(toy):
     notebook = (toy / SCRIPT).with_suffix(".ipynb")
     before = notebook.read_bytes()
-    [(script, executed)] = execute_chapters([toy / SCRIPT], toy)
+    [(script, executed)] = execute_chapters([toy / SCRIPT], {})
     assert not store(script, executed)
     assert notebook.read_bytes() == before
     assert store(script, executed, new_timings=True)
@@ -44,6 +45,12 @@ def test_command_stores_a_changed_result(toy, edit, run_python):
     assert read_stored(toy / SCRIPT).cells[5].outputs[0].text == "text 6666\n"
 
 
+def test_command_refreshes_what_it_can_and_names_the_missing_data(with_cells, run_python):
+    result = run_python("from partbook.site.refresh import main; main()")
+    assert (result.returncode, result.stdout) == (1, "01_toy: unchanged\n")
+    assert "Set PARTLIB_BCCD" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("code", "cause"),
     [("import warnings; warnings.warn('careful')", "careful"), ("1 / 0", "ZeroDivisionError")],
@@ -52,7 +59,7 @@ def test_warning_or_error_names_the_chapter_and_stores_nothing(toy, code, cause)
     script = toy / "notebooks/02_bad.py"
     script.write_text(f"# %%\n{code}\n")
     with pytest.raises(PartlibError, match=f"(?s)02_bad.py.*{cause}"):
-        store(script, dict(execute_chapters([script], toy))[script])
+        store(script, dict(execute_chapters([script], {}))[script])
     assert not script.with_suffix(".ipynb").exists()
 
 
@@ -81,7 +88,7 @@ def test_kernels_get_one_thread_and_a_relative_database_in_full(tmp_path, monkey
         "# %%\nfrom os import environ\n"
         "print(environ['OPENBLAS_NUM_THREADS'], environ['PARTLIB_DATA'])\n"
     )
-    [(_, executed)] = execute_chapters([script], Path("CarData"))
+    [(_, executed)] = execute_chapters([script], {CARS: Path("CarData")})
     assert executed.cells[0].outputs[0].text == f"1 {tmp_path / 'CarData'}\n"
     assert os.environ == before
 
@@ -91,5 +98,5 @@ def test_an_error_stops_the_other_chapters(tmp_path):
     bad.write_text("# %%\n1 / 0\n")
     slow.write_text("# %%\nimport time\ntime.sleep(60)\nopen('finished', 'w').close()\n")
     with pytest.raises(PartlibError, match="01_bad"):
-        list(execute_chapters([bad, slow], tmp_path))
+        list(execute_chapters([bad, slow], {}))
     assert not (tmp_path / "finished").exists()

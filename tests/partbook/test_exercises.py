@@ -81,7 +81,7 @@ def test_planted_faults_are_caught_after_a_chapters_last_cell(tmp_path):
     nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "toy.ipynb")
     shutil.copy(ROOT / "conftest.py", tmp_path)
     program = (
-        "import pathlib, pytest, partlib.datasets.download as d; d.database_folder = pathlib.Path\n"
+        "import pytest, partlib.datasets.download as d; d.DataSet.locate = lambda _: '.'\n"
         "pytest.main(['--nbval', '--nbval-current-env', 'toy.ipynb'])"
     )
     run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)

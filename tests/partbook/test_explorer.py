@@ -177,5 +177,5 @@ def test_a_failed_load_leaves_no_numbers(tab, html):
 def test_a_failure_to_compute_it_is_an_error(tmp_path, monkeypatch):
     start = subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda command, env: start([command[0], "-c", "1/0"]))
-    with pytest.raises(PartlibError, match="explorer"), computing(tmp_path, tmp_path, tmp_path):
+    with pytest.raises(PartlibError, match="explorer"), computing(tmp_path, tmp_path, {}):
         pass

@@ -12,8 +12,10 @@ import pytest
 from nbformat.v4 import new_output
 from playwright.sync_api import expect
 
-from partbook.site.chapters import PHOTO_NOTE, read_script
+from partbook.site.chapters import read_script
+from partbook.site.data import PHOTO_NOTES
 from partbook.site.refresh import store
+from partlib.datasets.download import CARS
 
 CHAPTER = """\
 # %% [markdown]
@@ -95,7 +97,7 @@ def test_an_opened_chapter_is_unchanged_and_explains_its_missing_figure(lab):
         return model.dirty;
     }"""
     assert lab.evaluate(changed) is False
-    expect(lab.get_by_text(PHOTO_NOTE.strip("*"))).to_be_visible()
+    expect(lab.get_by_text(PHOTO_NOTES[CARS].strip("*"))).to_be_visible()
 
 
 @pytest.mark.parametrize(

@@ -11,18 +11,12 @@ from nbformat import NotebookNode
 
 from partlib.errors import PartlibError
 
-#: The tag of a cell whose figure shows the database's pixels, which may not be redistributed.
+#: The tag of a cell whose figure shows a data set's pixels, which are never committed.
 PHOTO = "photo"
 #: The tag of a cell whose output depends on the computer's speed.
 TIMING = "timing"
 #: The tag of a cell that takes over two seconds, which the tests do not run a second time.
 SLOW = "slow"
-
-#: What stands in the stored notebook in place of such a figure.
-PHOTO_NOTE = (
-    "*This figure shows the database's photographs, which we may not pass on, so it is not "
-    "stored. To see it, run this cell after those above it.*"
-)
 
 #: Where the chapters are, in the book's folder.
 SCRIPTS = "notebooks/[0-9]*.py"

@@ -16,6 +16,7 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
 from partbook.site.chapters import read_script
+from partbook.site.data import Folders
 from partlib.errors import PartlibError
 
 # Memory, not cores, is the limit on a large computer.
@@ -23,20 +24,21 @@ _MOST_KERNELS = 4
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def execute_chapters(scripts: list[Path], database: Path) -> Iterator[tuple[Path, NotebookNode]]:
+def execute_chapters(scripts: list[Path], folders: Folders) -> Iterator[tuple[Path, NotebookNode]]:
     """Start the chapters in the order given, and yield each with its outputs as it finishes.
 
-    The kernels are handed the `database` folder, so none downloads it into a cell's output.
+    The kernels are handed the data's `folders`, so none downloads anything into a cell's output.
     An error in one chapter stops the others.
     """
-    environment = worker_environment(database)
+    environment = worker_environment(folders)
     pool = Parallel(min(cpu_count(), _MOST_KERNELS), return_as="generator_unordered", batch_size=1)
     return pool(delayed(_execute)(script.absolute(), environment) for script in scripts)
 
 
-def worker_environment(database: Path) -> dict[str, str]:
+def worker_environment(folders: Folders) -> dict[str, str]:
     """The variables of a process that computes a part of the book."""
-    environment = os.environ | _ONE_THREAD | {"PARTLIB_DATA": str(database.absolute())}
+    named = {data.variable: str(folder.absolute()) for data, folder in folders.items()}
+    environment = os.environ | _ONE_THREAD | named
     # A backend chosen for the user's desktop would leave the book without figures.
     environment.pop("MPLBACKEND", None)
     return environment

@@ -13,6 +13,7 @@ from nbformat import NotebookNode
 import partbook
 import partlib
 from partbook.site import chapters
+from partbook.site.data import Folders, data_for
 from partbook.site.execution import execute_chapters
 
 
@@ -42,13 +43,14 @@ def current_cache(book: Path, build_folder: Path) -> Path:
     return folder
 
 
-def executed_chapters(book: Path, cache_folder: Path, database: Path) -> dict[Path, NotebookNode]:
-    """Each script's notebook, with its outputs. Those that the cache lacks are executed into it."""
+def executed_chapters(book: Path, cache_folder: Path, folders: Folders) -> dict[Path, NotebookNode]:
+    """The notebook of each script whose data is here. Those that the cache lacks are executed."""
     cache = get_cache(cache_folder)
     blank = {script: chapters.read_script(script) for script in chapters.slowest_first(book)}
+    blank = {script: blank[script] for script in blank if data_for(blank[script]) in folders}
     known = {record.hashkey for record in cache.list_cache_records()}
     new = [each for each in blank if cache.create_hashed_notebook(blank[each])[1] not in known]
-    for script, executed in execute_chapters(new, database):
+    for script, executed in execute_chapters(new, folders):
         bundle = CacheBundleIn(executed, str(script))
         cache.cache_notebook_bundle(bundle, check_validity=False, overwrite=True)
     return {each: cache.merge_match_into_notebook(blank[each])[1] for each in blank}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from nbformat import NotebookNode
 
-from partbook.site.chapters import PHOTO_NOTE
+from partbook.site.data import PHOTO_NOTES
 from partbook.text.display import RECORD_TYPE
 
 _SECTION = re.compile(r"(Fusion )?§ ?(\d+(?:\.\d+)*)")
@@ -55,9 +55,8 @@ def records_in(notebook: NotebookNode) -> Iterator[Record]:
                 fields = dict(data[RECORD_TYPE])
                 kind, name = fields.pop("kind"), fields.pop("name")
                 yield Record(kind, name, chapter, number, place, fields, figure)
-            figure = (
-                place if "image/png" in data or data.get("text/markdown") == PHOTO_NOTE else None
-            )
+            is_note = data.get("text/markdown") in PHOTO_NOTES.values()
+            figure = place if "image/png" in data or is_note else None
 
 
 def _heading(block: str) -> str:

@@ -7,9 +7,9 @@ import click
 import nbformat
 from nbformat import NotebookNode
 
-from partbook.site.chapters import PHOTO, PHOTO_NOTE, TIMING, read_stored, slowest_first, tags_of
+from partbook.site.chapters import PHOTO, TIMING, read_script, read_stored, slowest_first, tags_of
+from partbook.site.data import PHOTO_NOTES, data_for, locate_data
 from partbook.site.execution import execute_chapters
-from partlib.datasets.download import database_folder
 from partlib.errors import PartlibError
 from partlib.io.files import replacing
 
@@ -23,7 +23,7 @@ def store(script: Path, executed: NotebookNode, new_timings: bool = False) -> bo
             kinds = output.get("data", {})
             if PHOTO in tags_of(cell) and any(kind.startswith("image/") for kind in kinds):
                 output.data = {k: v for k, v in kinds.items() if not k.startswith("image/")}
-                output.data["text/markdown"] = PHOTO_NOTE
+                output.data["text/markdown"] = PHOTO_NOTES[data_for(executed)]
                 output.metadata = {}
     with suppress(PartlibError):
         if _results(read_stored(script), new_timings) == _results(executed, new_timings):
@@ -47,9 +47,14 @@ def main(notebooks: tuple[Path, ...], timings: bool) -> None:
     """Execute NOTEBOOKS, or else every chapter, and store the outputs."""
     try:
         scripts = sorted({path.with_suffix(".py") for path in notebooks}) or slowest_first(Path())
-        for script, executed in execute_chapters(scripts, database_folder()):
+        needs = {script: data_for(read_script(script)) for script in scripts}
+        folders, problems = locate_data(needs.values())
+        ready = [script for script in scripts if needs[script] in folders]
+        for script, executed in execute_chapters(ready, folders):
             verdict = "rewritten" if store(script, executed, timings) else "unchanged"
             click.echo(f"{script.stem}: {verdict}")
+        if problems:
+            raise PartlibError(f"not every chapter was refreshed: {' '.join(problems)}")
     except (OSError, PartlibError) as error:
         raise click.ClickException(str(error)) from error
 

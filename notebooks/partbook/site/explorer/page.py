@@ -16,6 +16,7 @@ from typing import Any
 from bokeh.resources import Resources
 
 from partbook.figures.style import BOXES
+from partbook.site.data import Folders
 from partbook.site.execution import worker_environment
 from partbook.site.explorer.figures import plots
 from partbook.site.explorer.searches import Detectors
@@ -38,13 +39,13 @@ def panel(address: str) -> str:
 
 
 @contextmanager
-def computing(cache: Path, target: Path, database: Path) -> Iterator[None]:
+def computing(cache: Path, target: Path, folders: Folders) -> Iterator[None]:
     """Fill `cache` in another process while the block runs, unless it is full; then copy it."""
     if (cache / "start.js").exists():
         yield
     else:
         command = [sys.executable, "-m", "partbook.site.explorer.page", str(cache)]
-        with subprocess.Popen(command, env=worker_environment(database)) as process:
+        with subprocess.Popen(command, env=worker_environment(folders)) as process:
             try:
                 yield
                 if process.wait():

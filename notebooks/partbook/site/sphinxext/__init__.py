@@ -13,12 +13,13 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.errors import ExtensionError
 
-from partbook.site.chapters import in_step
+from partbook.site.chapters import find_chapters, in_step, read_script, read_stored
+from partbook.site.data import data_for, locate_data
 from partbook.site.explorer.page import FOLDER, computing
-from partbook.site.outputs import current_cache, executed_chapters, stored_chapters
+from partbook.site.outputs import current_cache, executed_chapters
 from partbook.site.sphinxext.directives import STORED_NOTE, Computed, Explorer
 from partbook.site.sphinxext.findings import Findings
-from partlib.datasets.download import DatabaseUnavailableError, database_folder
+from partlib.datasets.download import CARS
 from partlib.errors import PartlibError
 
 
@@ -33,25 +34,29 @@ def setup(app: Sphinx) -> None:
 
 
 def _gather_outputs(app: Sphinx, config: Config) -> None:
-    book, database = Path(app.srcdir), None
+    book, executed = Path(app.srcdir), {}
     try:
-        database = None if config.stored_outputs else database_folder()
-    except DatabaseUnavailableError as error:
-        print(f"No database: {error}\nBuilding from the stored outputs instead.", file=sys.stderr)
-    try:
-        if database:
-            cache = current_cache(book, Path(app.outdir).parent)
-            config.nb_execution_cache_path = str(cache)
-            explorer = computing(cache / FOLDER, Path(app.outdir, FOLDER), database)
-            with explorer if (book / "book/explorer.md").exists() else nullcontext():
-                notebooks = executed_chapters(book, cache, database)
-        else:
+        scripts = find_chapters(book)
+        needs = (data_for(read_script(script)) for script in scripts)
+        # The explorer needs the cars, whatever the chapters need.
+        folders, problems = locate_data([] if config.stored_outputs else [CARS, *needs])
+        for problem in problems:
+            fallback = "The chapters that need it are built from their stored outputs."
+            print(f"Missing data: {problem}\n{fallback}", file=sys.stderr)
+        if CARS not in folders:
             config.stored_outputs, config.nb_execution_mode = True, "off"
             config.html_theme_options["announcement"] = STORED_NOTE
-            notebooks = stored_chapters(book)
-        for script in notebooks:
+        if folders:
+            cache = current_cache(book, Path(app.outdir).parent)
+            config.nb_execution_cache_path = str(cache)
+            explorer = computing(cache / FOLDER, Path(app.outdir, FOLDER), folders)
+            has_explorer = CARS in folders and (book / "book/explorer.md").exists()
+            with explorer if has_explorer else nullcontext():
+                executed = executed_chapters(book, cache, folders)
+        notebooks = {script: executed.get(script) or read_stored(script) for script in scripts}
+        for script in scripts:
             if script.with_suffix(".ipynb").exists() and not in_step(script):
-                used = "the script" if database else "the notebook"
+                used = "the script" if script in executed else "the notebook"
                 print(f"{script.stem}: script and notebook differ; using {used}", file=sys.stderr)
     except PartlibError as error:
         raise ExtensionError(str(error)) from error
