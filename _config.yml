@@ -9,7 +9,8 @@ exclude_patterns: [".*", "**/.*", _build, "notebooks/[0-9]*.ipynb", "[!0-9]*.py"
   "notebooks/*[!A-Za-z0-9_]*.py"]
 
 # These start first, so that the cores finish together. The order never changes a result.
-slowest_chapters: [07_results, 21_fusion, 08_analysis, 30_cascade, 20_ica_and_boosting]
+slowest_chapters: [07_results, 21_fusion, 08_analysis, 30_cascade, 20_ica_and_boosting,
+  32_your_own_object]
 
 execute:
   # partbook.site.sphinxext fills the cache, and drops it when the library changes.

@@ -1,121 +1,238 @@
 # %% [markdown]
 # # Your own object
 #
-# So far every detector has looked for cars. **What does it take to train one for something else?**
-# This chapter goes from labelled pictures to a tested model of the cascade, and needs no database.
-# Whether the 2004 paper's own method carries over to another object is a question for real
-# photographs, and [the conclusions](09_conclusions.ipynb) answer it with faces.
+# So far every detector has looked for cars, in grey. **What does it take to train one for something
+# else?** This chapter goes from labelled pictures to a tested model of the cascade, which finds
+# three kinds of blood cell in colour. The steps are the same for pictures of your own.
 
 # %% tags=["hide-input"]
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory
 
-import matplotlib.pyplot as plt
+import numpy as np
 
 import partlib
-from partbook.experiments import (
-    TEST_BACKDROPS,
-    TRAINING_BACKDROPS,
-    robot_scenes,
-    run,
-    save_labelled,
-)
-from partbook.figures import WIDTH, draw_boxes, plot_gallery, plot_image, use_style
-from partbook.text import caption, say
-from partlib.datasets import Benchmark
-from partlib.evaluation import Overlap
+from partbook.figures import plot_errors, plot_labels, plot_precision_recall, use_style
+from partbook.text import caption, say, table
+from partlib.datasets import blood_cells_folder
 
 use_style()
 
 # %% [markdown]
-# ## Label
+# ## Look at the labels
 #
-# Our objects are toy robots, drawn on photographs that ship with scikit-image. They are tall, vary
-# in size and shape, and are light or dark. Some figures are *decoys*, with a robot's four pieces in
-# the wrong order. They get no box, so finding the pieces is not enough.
+# [BCCD](https://github.com/Shenggan/BCCD_Dataset), published by shenggan under the MIT licence,
+# shows stained blood under a microscope. Its boxes mark red cells (`RBC`), white cells (`WBC`) and
+# platelets. It is [downloaded on first use](../book/manual/install.md), and comes
+# divided into pictures for training and pictures for testing. We keep to that division.
 
 # %%
-scenes = robot_scenes(30, TRAINING_BACKDROPS, seed=0)
+folder = blood_cells_folder()
+training = partlib.read_labels(folder, split="trainval")
+testing = partlib.read_labels(folder, split="test")
+
+# %% tags=["photo", "hide-input"]
+plot_labels(training.scenes()[3:5])
+caption(f"Two of the {len(training.images)} training pictures, with every box that they have.")
 
 # %% tags=["hide-input"]
-for ax, scene in zip(plt.subplots(1, 4, figsize=(WIDTH, 1.5))[1], scenes, strict=False):
-    draw_boxes(plot_image(scene.image, ax=ax), scene.boxes)
-caption("Four of the training pictures, with their boxes.")
+names, boxes = np.concatenate(training.labels), np.concatenate(training.boxes)
+widths = {name: (boxes[:, 2] - boxes[:, 0])[names == name] for name in training.classes}
+table(
+    {
+        name: {"training boxes": len(each), "median width in pixels": round(np.median(each))}
+        for name, each in widths.items()
+    },
+    index="class",
+)
 
 # %% [markdown]
-# A label file has one row for each object, and a row with no numbers for a picture without any.
-
-# %%
-folder = Path(mkdtemp(prefix="robots-"))
-save_labelled(scenes, folder / "robots.csv")
-print(*(folder / "robots.csv").read_text().splitlines()[:6], sep="\n")
-
-# %% [markdown]
+# Always look before you train. The classes differ greatly in number and in size, and **some red
+# cells have no box**, above all where they clump together. Training takes whatever has no box for
+# background, and the test will count a detection there as false. So expect the red cells' score to
+# say as much about the labels as about the model.
+#
 # ## Train
 #
-# These two lines are what `partlib train robots.csv --output robots.npz` does.
+# One model learns all three classes. It takes its window and its range of sizes from the boxes, and
+# uses colour because the pictures have it. There is nothing to set.
 
 # %% tags=["slow"]
-detector = partlib.Detector().fit_scenes(partlib.read_labels(folder / "robots.csv").scenes())
-detector.save(folder / "robots.npz")
+detector = partlib.Detector().fit_scenes(training)
+detector.classes_
 
 # %% tags=["hide-input"]
-height, width = detector.classifier_.window_
 held = detector.validation_
 say(f"""
-    From the boxes it chose a window {width} wide and {height} high. To set the threshold, it held
-    out {held.images} of the pictures and trained a second model on the rest. At the threshold that
-    it chose, {detector.threshold_:.2f}, that model found {held.correct} of the {held.objects}
-    held-out robots (false detections: {held.false}). That is a first estimate, and a rough one.
+    To choose a threshold, it held out {held.images} of the training pictures and trained a second
+    model on the rest. At the threshold that it chose, {detector.threshold_:.2f}, that model found
+    {held.correct / held.objects:.0%} of the held-out cells, and
+    {held.correct / (held.correct + held.false):.0%} of its detections were correct. Its mean
+    average precision, which the next section explains, was {held.average_precision:.0%}. This first
+    estimate is kept in `detector.validation_`.
 """)
 
 # %% [markdown]
 # ## Test
 #
-# An honest test needs new pictures, and here also new backdrops. A detection is correct if its
-# intersection with a true box is at least half of their union.
+# An honest test needs pictures that had no part in any choice. A detection is correct if it names
+# the class of a true box, and their intersection is at least half of their union. With
+# `threshold=0` the weak detections are reported too, so that every threshold can be judged.
 
-# %%
-unseen = robot_scenes(50, TEST_BACKDROPS, seed=1)
-images, truth = [each.image for each in unseen], [each.boxes for each in unseen]
-benchmark = Benchmark("robots", images, truth, widths=(28, 100), criterion=Overlap(0.5))
-result = run(detector, benchmark)
+# %% tags=["slow"]
+unseen = list(testing.scenes())
+found = [detector.detect(scene.image, threshold=0) for scene in unseen]
+result = partlib.evaluate(testing, found)
 
-# %% tags=["photo", "hide-input"]
-plot_gallery(result.at(detector.threshold_), range(6))
-caption("The first test pictures, at the model's own threshold. Figures with no box are decoys.")
+# %% [markdown]
+# As the threshold falls, recall rises and precision tends to fall. A class's *average precision*
+# (AP) is the area under that curve, once its dips are filled. The mean over classes gives a rare
+# class the same say as a common one.
 
 # %% tags=["hide-input"]
-counts = result.evaluation.at(detector.threshold_)
+plot_precision_recall(result, detector.threshold_)
+caption(f"Each class on the {len(unseen)} test pictures. A marker shows the model's threshold.")
+
+# %% tags=["hide-input"]
+counts = {name: each.at(detector.threshold_) for name, each in result.classes.items()}
+precisions = {name: each.average_precision for name, each in result.classes.items()}
+table(
+    {name: vars(counts[name]) | {"AP": precisions[name]} for name in counts},
+    formats={"AP": ".0%"},
+    index="class",
+)
 say(f"""
-    In {len(unseen)} new pictures it finds {counts.correct} of {counts.objects} robots
-    (false detections: {counts.false}).
+    The mean AP is **{result.average_precision:.0%}**, where the held-out estimate was
+    {held.average_precision:.0%}. `{max(precisions, key=precisions.get)}` scores highest and
+    `{min(precisions, key=precisions.get)}` lowest. The counts are at the model's threshold.
 """)
 
 # %% [markdown]
-# Drawn figures are an easy test, since they vary only in the ways that we drew. For real
-# photographs of faces, the [manual](../book/manual/performance.md) compares the cascade with dlib's
-# trainer. To train on pictures of your own, see [the manual's guide](../book/manual/train.md).
+# ## Look at the mistakes
+#
+# Left to its own threshold, `detect` reports what the model believes, each box with its class.
+
+# %% tags=["photo"]
+picture = unseen[6].image
+cells = detector.detect(picture)
+partlib.show(picture, cells)
+caption(f"The {len(cells)} detections in one test picture, with their scores.")
+
+# %% tags=["photo", "hide-input"]
+plot_errors(unseen[:4], found[:4], detector.threshold_)
+caption("The first test pictures, judged against their labels. Each mistake has its class on it.")
+
+# %% tags=["hide-input"]
+say(f"""
+    Of the {result.at(detector.threshold_).false} false detections in the whole test,
+    {counts["RBC"].false} are called `RBC`. Look inside the dashed boxes: where one frames a red
+    cell that has no label, the model is right. No score can tell you that, but a picture can.
+""")
+
+# %% [markdown]
+# ## Ask why
+#
+# `partlib.explain` takes one detection apart, into the votes of the whole window and of the learned
+# parts. We choose the picture's most confident white cell.
+
+# %% tags=["photo"]
+rank = found[6].labels.tolist().index("WBC")
+partlib.explain(detector, picture, rank)
+caption("The evidence for a white cell: how it adds up, and where in the box it lies.")
+
+# %% [markdown]
+# ## What colour buys
+#
+# The stain turns platelets and the nuclei of white cells purple, and leaves red cells pink. How
+# much does the model lean on that? We give the same model grey copies of the test pictures.
+
+# %% tags=["slow"]
+grey_copies = [partlib.read_image(path, as_gray=True) for path in testing.images]
+in_grey = partlib.evaluate(testing, [detector.detect(grey, threshold=0) for grey in grey_copies])
+
+# %% tags=["hide-input"]
+table(
+    {
+        kind: {name: each.average_precision for name, each in judged.classes.items()}
+        | {"mean": judged.average_precision}
+        for kind, judged in {"in colour": result, "in grey": in_grey}.items()
+    },
+    formats=".0%",
+    index="AP",
+)
+losses = {name: precisions[name] - each.average_precision for name, each in in_grey.classes.items()}
+say(f"""
+    Without colour the mean AP goes from {result.average_precision:.0%} to
+    {in_grey.average_precision:.0%}, and `{max(losses, key=losses.get)}` comes off worst. What is
+    left rests on shape, brightness and size. This measures what one model loses: another, trained
+    on grey pictures alone, might win some of it back.
+""")
+
+# %% [markdown]
+# ## Keep the model
+#
+# A model is one file, which holds its classes and its threshold too.
+
+# %%
+with TemporaryDirectory() as scratch:
+    detector.save(Path(scratch, "cells.npz"))
+    loaded = partlib.load_model(Path(scratch, "cells.npz"))
+np.array_equal(loaded.detect(picture).xyxy, cells.xyxy)
+
+# %% [markdown]
+# The commands take the same steps. Here `BCCD` stands for the folder that `blood_cells_folder()`
+# returns; `train` reads its `trainval` split, and `evaluate` its `test` split.
+#
+# ```sh
+# partlib train BCCD --output cells.npz
+# partlib evaluate BCCD cells.npz --plot curves.png
+# partlib detect BCCD/JPEGImages --model cells.npz --output found.csv --draw drawn
+# ```
+#
+# For your own pictures, see [the manual's guide](../book/manual/train.md), and
+# [what to expect](../book/manual/performance.md) on other kinds of object.
 #
 # ## Things to try
 #
-# **1.** Remove the boxes of every second robot from the training scenes, and train again. Why does
-# that hurt more than leaving out half of the pictures?
+# **1.** How many of the errors come from confusing one class with another? Judge the same
+# detections again, with all classes made one.
 #
 # <details><summary>Answer</summary>
 #
-# Everything outside a box is taken for background, and training seeks out the background that looks
-# most like the object. So each unlabelled robot becomes a prominent example of what a robot is
-# *not*. Label every object, or mark doubtful ones as [ignored](../book/manual/formats.md).
+# ```python
+# merged = partlib.evaluate(partlib.read_labels(folder, split="test", merge=True), found)
+# print(result.at(detector.threshold_))
+# print(merged.at(detector.threshold_))
+# ```
+#
+# Only a box in the right place under the wrong name can turn from false to correct. The errors that
+# remain are in finding and framing cells, or in the labels.
 #
 # </details>
 #
-# **2.** Suppose the object were an arrow pointing left, in pictures that also show arrows pointing
-# right. Which default must change?
+# **2.** The model has one threshold for all classes. Would each do better with its own?
 #
 # <details><summary>Answer</summary>
 #
-# Mirroring, which would teach that both are the object. Pass `mirror=False`, or `--no-mirror`.
+# ```python
+# for name, each in result.classes.items():
+#     curve, now = each.curve(), each.at(detector.threshold_).f_measure
+#     print(f"{name}: F {now:.0%}, best {curve.best_f_measure:.0%} at {curve.best_threshold:.2f}")
+# ```
+#
+# These thresholds were chosen on the test pictures, so their gains flatter. To use one, choose it
+# on pictures that you hold out, and keep the test for last.
+#
+# </details>
+#
+# **3.** Suppose you had time to label only half of the cells. Is it better to label half of the
+# cells in every picture, or every cell in half of the pictures?
+#
+# <details><summary>Answer</summary>
+#
+# Every cell in half of the pictures. Training seeks out the background that looks most like the
+# object, so each unlabelled cell becomes a prominent example of what a cell is *not*. Mark a clump
+# that you cannot separate as [ignored](../book/manual/formats.md).
 #
 # </details>
 #

@@ -12,12 +12,6 @@ from partbook.experiments.fusion_runs import (
 )
 from partbook.experiments.peer import HogPeer
 from partbook.experiments.readings import TABLES, mean_table, row_errors
-from partbook.experiments.robots import (
-    TEST_BACKDROPS,
-    TRAINING_BACKDROPS,
-    robot_scenes,
-    save_labelled,
-)
 from partbook.experiments.runs import SEEDS, Run, run, train
 from partbook.experiments.specifications import (
     faces,

@@ -11,19 +11,12 @@ _FILES = {
     "page.png retina.jpg rocket.jpg text.png",
     "sklearn.datasets.images": "china.jpg flower.jpg",
 }
-_PLACES = {
-    file.partition(".")[0]: (package, file)
-    for package, listed in _FILES.items()
-    for file in listed.split()
-}
-
-
-def stock_photograph(name: str) -> Gray:
-    """Read from the installed package, so that nothing is ever downloaded."""
-    package, file = _PLACES[name]
-    return read_image(str(files(package) / file), as_gray=True)
 
 
 def car_free_photographs() -> dict[str, Gray]:
-    """All of them, by name."""
-    return {name: stock_photograph(name) for name in _PLACES}
+    """All of them, by name. Read from the installed packages, so that nothing is downloaded."""
+    return {
+        file.partition(".")[0]: read_image(str(files(package) / file), as_gray=True)
+        for package, listed in _FILES.items()
+        for file in listed.split()
+    }

@@ -8,6 +8,7 @@ from partbook.figures.cascade_plots import (
     plot_templates,
 )
 from partbook.figures.charts import plot_curves, plot_intervals, plot_specifications
+from partbook.figures.class_plots import plot_errors, plot_labels, plot_precision_recall
 from partbook.figures.diagrams import plot_criterion, plot_relations, plot_stages, plot_uncertainty
 from partbook.figures.fusion_plots import (
     object_crops,

@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import QuadMesh
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
@@ -35,10 +36,12 @@ def plot_image(image: Gray, title: str = "", *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def draw_boxes(ax: Axes, boxes: ArrayLike, kind: str = "correct") -> None:
+def draw_boxes(
+    ax: Axes, boxes: ArrayLike, kind: str = "correct", names: Sequence[str] = ()
+) -> None:
     """Boxes that are `"correct"` (solid), `"false"` (broken) or `"missed"` (dotted)."""
     colour, dashes = BOXES[kind]
-    drawing.draw_boxes(ax, boxes, color=colour, linestyle=dashes)
+    drawing.draw_boxes(ax, boxes, names, color=colour, linestyle=dashes)
 
 
 def mark_points(ax: Axes, points: Ints, marker: str = "+", size: float = 9) -> None:
@@ -65,6 +68,11 @@ def plot_gallery(run: Run, numbers: Sequence[int], columns: int = 3) -> None:
         ax.set_axis_off()
     for ax, number in zip(axes.flat, numbers, strict=False):
         plot_detections(run, number, ax=ax)
+    box_legend(figure)
+
+
+def box_legend(figure: Figure) -> None:
+    """The three kinds of box, under the figure."""
     keys = [
         Line2D([], [], color=colour, ls=dashes, lw=1.8, label=kind, path_effects=[*_OUTLINE])
         for kind, (colour, dashes) in BOXES.items()
