@@ -61,7 +61,7 @@ class Detector(Estimator):
     random_state : int, optional
         Draws everything that training leaves to chance. Left out, the classifier's, which is 0.
     label : str
-        The name of the class, if there is only one. Left out, `fit_scenes` takes it from the labels.
+        The name of the class, if there is but one. Left out, `fit_scenes` takes the labels'.
 
     Attributes
     ----------
@@ -197,7 +197,7 @@ class Detector(Estimator):
             def trial() -> Evaluation:
                 kept, held = validation.split_scenes(loaded, rng)
                 twin = Detector.from_fitted(classifier.untrained().fit_scenes(kept, window))
-                twin._measure(loaded, np.ones(len(loaded)), classifier)
+                twin._measure(kept, np.ones(len(kept)), classifier)
                 return evaluate(held, [twin.detect(scene.image) for scene in held])
 
             return self._train(lambda: classifier.fit_scenes(loaded, window), trial, composed=False)
@@ -207,17 +207,13 @@ class Detector(Estimator):
         labels = np.concatenate([scene.labels for scene in scenes])
         if len(names := np.unique(labels).tolist()) > 1 and not classifier.general:
             remedy = "make them one with --merge, or choose one with --label"
-            raise PartlibError(
-                f"only the cascade learns several classes; {remedy}: {quoted(names)}"
-            )
+            raise PartlibError(f"only a cascade learns several classes; {remedy}: {quoted(names)}")
         if self.label in ("", vars(self).get("_taken_label")):  # not the user's own choice
             self.label = self._taken_label = names[0] if len(names) == 1 else ""
         owners = np.repeat(np.arange(len(scenes)), [len(scene.boxes) for scene in scenes])
         shown = sizes(np.concatenate([scene.boxes for scene in scenes]))
-        given, window = (
-            shown / scales[owners, None],
-            choose_window(shown, labels, classifier.window_areas),
-        )
+        given = shown / scales[owners, None]
+        window = choose_window(shown, labels, classifier.window_areas)
         self.least_width_, self.sizes_ = least_width(given, window, labels), None
         if classifier.general:
             pictures = [scene.area for scene in scenes] / scales**2
@@ -291,9 +287,9 @@ class Detector(Estimator):
             return self._eliminate(levels, span, threshold)
         _, classes, boxes, activations = self.rank(levels, None if span else area)
         scores = self.classifier_.confidence(activations)
-        count = np.count_nonzero(scores >= threshold)
+        count = int(np.count_nonzero(scores >= threshold))
         if count > _WEAK:
-            strong = np.count_nonzero(scores >= (min(self.threshold_, 0.5) or 0.5))
+            strong = int(np.sum(scores >= (min(self.threshold_, 0.5) or 0.5)))
             count = min(count, strong + max(_WEAK, _WEAK * area // 10**6, strong))
         boxes = clip_widths(boxes[:count], *span) if span else boxes[:count]
         labels = np.array(self.classes_).take(classes[:count])
@@ -303,7 +299,8 @@ class Detector(Estimator):
         """Best first, what survives suppression: each one's place among all the accepted windows,
         and its class, box and activation. Given the picture's `area`, sizes count too."""
         classifier, count = self.classifier_, len(self.classes_)
-        all_boxes, all_activations = [np.empty((0, 4))], [np.empty((0, count))]
+        all_boxes: list[Floats] = [np.empty((0, 4))]
+        all_activations: list[Floats] = [np.empty((0, count))]
         for image, scale in levels:
             boxes, activations = classifier.score_windows(image)
             all_boxes.append(boxes / scale)
@@ -311,14 +308,11 @@ class Detector(Estimator):
         boxes, activations = np.concatenate(all_boxes), np.concatenate(all_activations)
         if self.sizes_ and area:
             activations += self.sizes_(boxes, area)
-        if count == 1:  # the usual case, in which sorting would be a tenth of the time
-            kept, boxes, activations = classifier.suppress(boxes, activations[:, 0])
-            return kept, np.zeros(len(kept), int), boxes, activations
         found = [classifier.suppress(boxes, column.copy()) for column in activations.T]
         kept, boxes, activations = map(np.concatenate, zip(*found, strict=True))
         classes = np.arange(count).repeat([len(each[0]) for each in found])
         order = (-activations).argsort(kind="stable")
-        return kept[order], classes[order], boxes[order], activations[order]
+        return kept[order], classes[order], boxes.take(order, axis=0), activations[order]
 
     def levels(self, image: ImageLike, widths: Sequence[float] | None = None) -> list[Level]:
         """The prepared and resized images that `detect` searches, largest first."""

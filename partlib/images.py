@@ -41,10 +41,10 @@ def to_gray(image: ArrayLike | Image.Image) -> Gray:
 
 def to_pixels(image: ArrayLike | Image.Image) -> Pixels:
     """As `to_gray`, except that an image with colour channels comes as `(height, width, 3)`."""
-    is_ready = type(image) is np.ndarray and image.dtype == np.uint8 and image.ndim >= 2
-    if is_ready and image.shape[2:] in ((), (3,)) and image.size:
-        return image if image.flags.carray else image.copy()
-    return np.array(to_picture(image))
+    if type(image) is not np.ndarray or image.dtype != np.uint8 or image.shape[2:] != (3,):
+        is_grey = isinstance(image, np.ndarray) and image.ndim == 2
+        return to_gray(image) if is_grey else np.array(to_picture(image))
+    return image if image.flags.carray else image.copy()
 
 
 def has_colour(images: Sequence[Pixels]) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from partlib.cascade.classifier import RIGID
+from partlib.errors import PartlibError
 
 Fields = dict[str, Any]
 Step = Callable[[str, Fields, Fields], Fields]
@@ -67,19 +68,22 @@ def _from_format_1(kind: str, old: Fields, arrays: Fields) -> Fields:
 def _from_format_2(kind: str, fields: Fields, arrays: Fields) -> Fields:
     """Its cascade is one for a rigid grey object, with one template and no hidden units."""
 
-    def network(readout: Fields, rows: slice) -> Fields:
+    def network(readout: Fields, rows: slice, width: int) -> Fields:
         own = {name: arrays[node["array"]][rows] for name, node in readout["fields"].items()}
         if not (np.abs(own["weights_"]) <= 127).all():
-            raise ValueError
-        own["weights_"] = own["weights_"].astype(np.int8)
+            raise PartlibError("its weights are out of range")
+        own["weights_"] = np.pad(own["weights_"], ((0, 0), (0, 1)))[:, :width].astype(np.int8)
         own["mixing_"] = np.empty((0, len(own["scales_"])), np.float32)
         return {"class": "Network", "fields": {name: _stored(own[name], arrays) for name in own}}
 
     if kind == "CascadeClassifier" and "proposer_" in fields:
         proposer, verifier = fields.pop("proposer_"), fields["verifier_"]
         fields |= RIGID | {"second_floor_": -1e30}
-        fields["templates_"] = network(proposer, slice(1))
-        fields["aligner_"] = network(proposer, slice(None))
-        fields["judge_"] = network(verifier, slice(1))
-        fields["verifier_"] = network(verifier, slice(1, None))
+        blocks, seen = (
+            arrays[each["fields"]["weights_"]["array"]].shape[1] for each in (proposer, verifier)
+        )
+        fields["templates_"] = network(proposer, slice(1), blocks)
+        fields["aligner_"] = network(proposer, slice(None), blocks)
+        fields["judge_"] = network(verifier, slice(1), blocks)
+        fields["verifier_"] = network(verifier, slice(1, None), seen + 1)  # blind to a box's shape
     return fields | {"sizes_": None} if kind == "Detector" else fields

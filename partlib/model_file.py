@@ -27,7 +27,7 @@ MODEL_CLASSES = {kind.__name__: kind for kind in _CLASSES}
 FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 1 << 30
 _HEADER = "partlib_model"
-_POSITIVE = {"typical_", "match_fraction", "distance_step", "least_width_", "picture_", "reach_"}
+_POSITIVE = {"typical_", "match_fraction", "distance_step", "least_width_", "picture_"}
 _DTYPES = {Floats: ("f4", "f8"), Ints: ("i4", "i8"), Gray: ("u1",), Bools: ("?",), Weights: ("i1",)}
 
 Kind = TypeVar("Kind", bound=Estimator)

@@ -32,8 +32,8 @@ def cell_channels(images: Pixels, corner: Shape, cells: Shape, count: int = EDGE
     gradient of the 3x3 cells around it. Outside an image, its edge pixels are repeated.
     """
     rows, cols = cells
-    if min(*images.shape[1:], rows, cols) < 1:
-        raise PartlibError("the image is smaller than a cell")
+    if not images.size or rows < 1 or cols < 1 or count not in (EDGES, GREYS, COLOURS):
+        raise PartlibError("there must be pixels, cells, and a known number of channels")
     channels = np.zeros((len(images), count, rows * (cols + 1) + _SLACK), np.float32)
     greys = _greys(images.ravel()).reshape(images.shape[:3]) if images.ndim == 4 else images
     _direction_sums(_pixel_rows(greys, corner, cells), channels)

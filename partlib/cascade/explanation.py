@@ -91,7 +91,8 @@ def evidence_for(
         for level in levels
         for box in classifier.verify(level.image, classifier.propose(level.image)[0])[2]
     ]
-    evidence = weigh(classifier, *judged[places[rank]], classes[rank])
+    level_image, box = judged[places[rank]]
+    evidence = weigh(classifier, level_image, box, classes[rank])
     return replace(evidence, prior=evidence.prior + activations[rank] - evidence.activation)
 
 
@@ -151,7 +152,7 @@ def _plot_blocks(ax: Axes, evidence: Evidence) -> None:
 
 def _plot_parts(ax: Axes, evidence: Evidence) -> None:
     """Parts that answer in one place are shown as one, under the sum of their votes."""
-    show(evidence.crop, ax=ax).set_title("Where parts voted most")
+    show(evidence.crop, ax=ax).set_title("Where parts voted most", pad=16)
     boxes, place = np.unique(evidence.part_boxes, axis=0, return_inverse=True)
     votes = np.bincount(place.ravel(), evidence.part_votes)
     shown: list[Floats] = []

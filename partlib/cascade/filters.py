@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from partlib.arrays import Bytes, Floats, Pixels, Shape
+from partlib.arrays import Bytes, Floats, Ints, Pixels, Shape
 from partlib.cascade import lanes
-from partlib.cascade.channels import CELL, cell_channels
+from partlib.cascade.channels import cell_channels
 from partlib.cascade.lanes import LANES
 from partlib.cascade.resampling import bilinear
 from partlib.cascade.template import Layout, block_offsets, gather, merge_blocks
@@ -20,6 +20,7 @@ from partlib.scenes import Scene
 SPAN = 3  # a part covers 3x3 cells
 REGION = 4  # and its best response is taken over 4x4 positions
 
+_AREA = SPAN * SPAN
 _OBJECTS = 300
 _SAMPLES = 12_000
 _ROUNDS = 8
@@ -61,7 +62,7 @@ def spherical_k_means(points: Floats, count: int) -> Floats:
 
 def cut(image: Pixels, boxes: Floats, layout: Layout) -> Pixels:
     """Each box at the window's size, with the margin around it."""
-    (height, width), margin, _ = layout
+    (height, width), margin = layout.window, layout.margin
     if margin:
         extra = (boxes[:, 2:] - boxes[:, :2]) * (margin / width, margin / height)
         boxes = np.hstack([boxes[:, :2] - extra, boxes[:, 2:] + extra])
@@ -78,7 +79,7 @@ def cell_patches(crop: Pixels, layout: Layout) -> Floats:
 
 
 @cache
-def regions(cells: Shape) -> np.ndarray:
+def regions(cells: Shape) -> Ints:
     """The first `row, column` of each region. They overlap, and cover the positions evenly."""
     rooms = (max(side - SPAN + 1 - REGION, 0) for side in cells)
     rows, cols = (np.linspace(0, room, -(-room // (REGION - 1)) + 1) + 0.5 + 1e-9 for room in rooms)
@@ -90,14 +91,18 @@ def describe(image: Pixels, boxes: Floats, layout: Layout, filters: Floats | Non
 
     The parts are ordered `(region, part)`, and each is its best response in the region, or 0.
     """
-    cells, blocks = layout.cells, layout.blocks
-    more = 0 if filters is None else filters.shape[1] * len(regions(cells)) + 1
-    features = np.empty((len(boxes), blocks + more), np.uint8)
+    cells, width = layout.cells, layout.blocks
+    if filters is not None:
+        taps, count = filters.shape
+        if taps != layout.channels * _AREA + 1 or count % LANES or min(cells) < SPAN:
+            raise PartlibError("the parts do not fit the window")
+        width += count * len(regions(cells)) + 1
+    features = np.empty((len(boxes), width), np.uint8)
     for start in range(0, len(boxes), _AT_ONCE):
         some, rows = boxes[start : start + _AT_ONCE], features[start : start + _AT_ONCE]
         channels = cell_channels(cut(image, some, layout), (0, 0), cells, layout.channels)
         if filters is not None:
-            _pool_parts(channels, cells, filters, regions(cells), some, rows, blocks)
+            _pool_parts(channels.reshape(len(some), -1), cells, filters, regions(cells), some, rows)
         merge_blocks(channels, cells[1] + 1)
         offsets = block_offsets(*channels.shape[1:], cells[1] + 1, cells)
         gather(channels.ravel(), np.arange(0, channels.size, channels[0].size), offsets, rows)
@@ -106,48 +111,43 @@ def describe(image: Pixels, boxes: Floats, layout: Layout, filters: Floats | Non
 
 @kernel
 def _pool_parts(
-    channels: Floats,
-    cells: Shape,
-    filters: Floats,
-    corners: np.ndarray,
-    boxes: Floats,
-    features: Bytes,
-    start: int,
+    channels: Floats, cells: Shape, filters: Floats, corners: Ints, boxes: Floats, parts: Bytes
 ) -> None:
-    depth, (taps, count) = channels.shape[1], filters.shape
-    stride, rows, cols = cells[1] + 1, cells[0] - SPAN + 1, cells[1] - SPAN + 1
-    if taps != depth * SPAN * SPAN + 1 or count % LANES or min(rows, cols) < 1:
-        raise PartlibError("the parts do not fit the window")
+    """Fill the end of each row of `parts`. A row of `channels` holds a box's planes in turn."""
+    (taps, count), stride = filters.shape, cells[1] + 1
+    size, rows, cols = (
+        channels.shape[1] // (taps // _AREA),
+        cells[0] - SPAN + 1,
+        cells[1] - SPAN + 1,
+    )
     answers = np.empty((cells[0] * stride + 4) * LANES, np.float32)
     pooled = np.empty(count * len(corners), np.float32)
     for index in range(len(channels)):
+        own = channels[index]
         for part in range(0, count, LANES):
             for row in range(rows):
                 for cell in range(row * stride, row * stride + cols, 4):
-                    first = second = third = fourth = lanes.load(filters, (taps - 1) * count + part)
-                    for channel in range(depth):
-                        for y in range(SPAN):
-                            at = y * stride + cell
-                            for x in range(SPAN):
-                                tap = lanes.load(
-                                    filters, ((channel * SPAN + y) * SPAN + x) * count + part
-                                )
-                                first = lanes.add_product(first, tap, channels[index, channel, np.uint64(at + x)])
-                                second = lanes.add_product(second, tap, channels[index, channel, np.uint64(at + x + 1)])
-                                third = lanes.add_product(third, tap, channels[index, channel, np.uint64(at + x + 2)])
-                                fourth = lanes.add_product(fourth, tap, channels[index, channel, np.uint64(at + x + 3)])
-                    lanes.store(answers, cell * LANES, first)
-                    lanes.store(answers, (cell + 1) * LANES, second)
-                    lanes.store(answers, (cell + 2) * LANES, third)
-                    lanes.store(answers, (cell + 3) * LANES, fourth)
+                    a = b = c = d = lanes.load(filters, (taps - 1) * count + part)
+                    for line in range(taps // SPAN):
+                        start = line // SPAN * size + line % SPAN * stride + cell
+                        for x in range(SPAN):
+                            tap = lanes.load(filters, (line * SPAN + x) * count + part)
+                            a = lanes.add_product(a, tap, own[np.uint64(start + x)])
+                            b = lanes.add_product(b, tap, own[np.uint64(start + x + 1)])
+                            c = lanes.add_product(c, tap, own[np.uint64(start + x + 2)])
+                            d = lanes.add_product(d, tap, own[np.uint64(start + x + 3)])
+                    lanes.store(answers, cell * LANES, a)
+                    lanes.store(answers, (cell + 1) * LANES, b)
+                    lanes.store(answers, (cell + 2) * LANES, c)
+                    lanes.store(answers, (cell + 3) * LANES, d)
             for region in range(len(corners)):
                 top, left, best = corners[region, 0], corners[region, 1], lanes.zeros()
                 for y in range(top, min(top + REGION, rows)):
                     for x in range(left, min(left + REGION, cols)):
                         best = lanes.maximum(best, lanes.load(answers, (y * stride + x) * LANES))
                 lanes.store(pooled, region * count + part, best)
-        parts = features[index, start:]
+        target = parts[index, parts.shape[1] - len(pooled) - 1 :]
         for place in range(len(pooled)):
-            parts[place] = min(np.int32(pooled[place] * np.float32(_SHRINK)), np.int32(127))
+            target[place] = min(np.int64(pooled[place] * np.float32(_SHRINK)), 127)
         aspect = (boxes[index, 2] - boxes[index, 0]) / (boxes[index, 3] - boxes[index, 1])
-        parts[len(pooled)] = min(max(int(128.3 + 48 * math.log(aspect)), 0), 255)
+        target[len(pooled)] = min(max(np.int64(128.3 + 48 * math.log(aspect)), 0), 255)

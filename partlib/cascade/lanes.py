@@ -60,7 +60,7 @@ def load(typing: Any, array: Any, start: Any) -> Any:
     """`load(array, start)`: `array[start : start + LANES]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        at = _address(context, builder, signature.args[0], *args, _VECTOR)
+        at = _address(context, builder, signature.args[0], args[0], args[1], _VECTOR)
         return builder.load(at, align=4, typ=_VECTOR)
 
     return (_LANES(array, types.intp), emit) if _is_flat(array) else None
@@ -71,7 +71,7 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     """`store(array, start, lanes)`: `array[start : start + LANES] = lanes`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        at = _address(context, builder, signature.args[0], *args[:2], _VECTOR)
+        at = _address(context, builder, signature.args[0], args[0], args[1], _VECTOR)
         builder.store(args[2], at, align=4)
 
     return (types.void(array, types.intp, _LANES), emit) if _is_flat(array) else None
@@ -89,7 +89,9 @@ def add_product(typing: Any, total: Any, lanes: Any, factor: Any) -> Any:
 
 
 @intrinsic
-def blend(typing: Any, target: Any, place: Any, source: Any, left: Any, right: Any, share: Any) -> Any:
+def blend(
+    typing: Any, target: Any, place: Any, source: Any, left: Any, right: Any, share: Any
+) -> Any:
     """Write 4 bytes from `target[place]` on: the `uint16` at `left` and at `right` of `source`,
     which are in 256ths, mixed with this `share` of 256 for the right ones."""
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -15,10 +15,9 @@ from partlib.cascade.filters import describe, spherical_k_means
 from partlib.cascade.network import Network
 from partlib.cascade.resampling import FastResampler
 from partlib.cascade.template import OVERHANG, Layout, peaks
-from partlib.cascade.tune import T
 from partlib.errors import PartlibError
 from partlib.scenes import Scene
-from partlib.search import SCALE_RATIO, pyramid
+from partlib.search import SCALE_RATIO, Level, pyramid
 from partlib.sizes import in_windows, window_shaped
 from partlib.training import NO_BACKGROUND, is_background, jittered, random_windows
 
@@ -27,18 +26,27 @@ if TYPE_CHECKING:
 
 _LOWEST = -7.0  # log-odds at which nothing is worth a second look
 _NEAR = 0.35  # the overlap with an object from which a box learns the way to it
-_PIXELS_PER_EXAMPLE = T.get(
-    "ppe", 900
-)  # of each kind, so that no busy scene fills the training set
-_PEAKS_PER_PROPOSAL = T["gate"]
-_STRETCH = T.get("stretch", 8)  # how far a floor may let more pass, for the sake of the objects
+_PIXELS_PER_EXAMPLE = 900  # of each kind, so that no busy scene fills the training set
+_MOST_EXAMPLES = 45_000  # of each kind
+_PEAKS_PER_PROPOSAL = 16
+_STRETCH = 12  # how many times as many boxes a floor may let pass, for the sake of the objects
+
+
+class Effort(NamedTuple):
+    """How much a cascade may spend. Varied objects need more, and more examples can afford it."""
+
+    templates: int
+    hidden: int
+    """The verifier's hidden units. The aligner has a third as many."""
+    safety: float
+    """By how much, in log-odds, new objects may score lower than those that were learned."""
 
 
 class Stage(NamedTuple):
     """How a stage comes by its boxes."""
 
     layout: Layout
-    find: Callable[[Pixels], tuple[Floats, ...]]
+    find: Callable[[Pixels], tuple[Any, ...]]
     """From an image: boxes, their scores and, if that costs nothing, their blocks."""
     filters: Floats | None = None
     """The parts that it sees. Without any, its boxes are peaks, which have the window's shape."""
@@ -81,47 +89,41 @@ def learn_templates(scenes: list[Scene], layout: Layout, count: int, rng: Genera
     return separate()
 
 
-def learn_aligner(cascade: "CascadeClassifier", scenes: list[Scene], hidden: int, rng: Generator) -> None:
+def learn_aligner(
+    cascade: "CascadeClassifier", scenes: list[Scene], effort: Effort, rng: Generator
+) -> None:
     """Set the templates' floor, then learn which of their peaks to keep and how to move them."""
-    stage, density = partial(_peak_stage, cascade.layout, cascade.templates_), cascade.proposals
-    cascade.floor_ = _floor(
-        scenes[::10], stage(_LOWEST), _PEAKS_PER_PROPOSAL * density, T.get("s1", 2)
-    )
-    seen = [scene for number, scene in enumerate(scenes) if number % T.get("skip", 3)]
+    stage = partial(_peak_stage, cascade.layout, cascade.templates_)
+    density = _PEAKS_PER_PROPOSAL * cascade.proposals
+    cascade.floor_ = _floor(scenes[::10], stage(_LOWEST), density, 1 + effort.safety)
+    # A third stays unseen, so that the verifier meets the mistakes that new pictures will bring.
+    seen = [scene for number, scene in enumerate(scenes) if number % 3]
     features, overlaps, _, corrections = _examples(seen, stage(cascade.floor_), rng)
     chances = np.clip((overlaps[:, None] - _NEAR) / 0.3, 0, 1)
-    cascade.aligner_ = Network().fit(
-        features, chances, rng, corrections, hidden, T.get("aep", 5)
-    )
+    cascade.aligner_ = Network().fit(features, chances, rng, corrections, effort.hidden // 3, 5)
 
 
-def learn_verifier(cascade: "CascadeClassifier", scenes: list[Scene], hidden: int, rng: Generator) -> None:
+def learn_verifier(
+    cascade: "CascadeClassifier", scenes: list[Scene], effort: Effort, rng: Generator
+) -> None:
     """Learn to judge what the first stage proposes: as a whole, by its parts, and by both."""
     stage = Stage(cascade.layout, cascade.propose, cascade.filters_)
     cascade.second_floor_ = _LOWEST
-    floor = _floor(scenes[::9], stage, cascade.proposals, T.get("s2", 1))
-    cascade.second_floor_ = floor - T.get("lower", 2)  # in new pictures, the aligner is less sure
+    floor = _floor(scenes[::9], stage, cascade.proposals, effort.safety)
+    cascade.second_floor_ = floor - 1.5  # in new pictures, the aligner is less sure
     features, overlaps, labels, corrections = _examples(scenes, stage, rng)
     cascade.second_floor_ = floor
+    # A box is the object the more, the better it frames it.
     is_class = labels[:, None] == np.array(cascade.classes_)
-    chances = is_class * np.clip((overlaps[:, None] - T["lo"]) / (T["hi"] - T["lo"]), 0, 1)
-    held = len(features) // 20  # γ learns from scores that its members have not learned from
+    chances = is_class * np.clip((overlaps[:, None] - 0.4) / 0.3, 0, 1)
+    held = len(features) // 20  # γ learns from boxes that its members have not learned from
     blocks = features[held:, : cascade.layout.blocks]
     cascade.judge_ = Network().fit(blocks, chances[held:], rng, epochs=1)
     cascade.verifier_ = Network().fit(
-        features[held:], chances[held:], rng, corrections[held:], hidden, T["epochs"]
+        features[held:], chances[held:], rng, corrections[held:], effort.hidden, epochs=6
     )
     evidence = cascade.weigh(features[:held])[0].reshape(-1, 2)
     cascade.combiner_ = replace(cascade.combiner).fit(evidence, chances[:held].ravel() > 0.5)
-    if T.get("v"):
-        print(
-            "rows",
-            features.shape,
-            (overlaps > 0.5).sum(),
-            cascade.floor_,
-            cascade.second_floor_,
-            cascade.combiner_.form_[0],
-        )
 
 
 def _peak_stage(layout: Layout, templates: Network, floor: float) -> Stage:
@@ -132,15 +134,15 @@ def _scan(scene: Scene, stage: Stage) -> tuple[Floats, Floats, Callable[[Bools],
     """A stage's boxes on every level of a scene, their scores, and a way to see some of them."""
     layout, widths = stage.layout, (stage.layout.window[1], math.inf)
     levels = [*pyramid(scene.image, layout.window, widths, OVERHANG, FastResampler)]
-    found = [(image, scale, *stage.find(image)) for image, scale in levels or [(scene.image, 1)]]
+    whole = Level(scene.image, 1)  # for a scene that is smaller than the window
+    found: list[Any] = [(image, scale, *stage.find(image)) for image, scale in levels or [whole]]
 
     def see(is_chosen: Bools) -> Bytes:
         rows = []
         for image, _, boxes, _, *blocks in found:
             own, is_chosen = is_chosen[: len(boxes)], is_chosen[len(boxes) :]
-            rows.append(
-                blocks[0][own] if blocks else describe(image, boxes[own], layout, stage.filters)
-            )
+            seen = blocks[0][own] if blocks else describe(image, boxes[own], layout, stage.filters)
+            rows.append(seen)
         return np.concatenate(rows)
 
     boxes = np.concatenate([boxes / scale for _, scale, boxes, *_ in found])
@@ -149,25 +151,23 @@ def _scan(scene: Scene, stage: Stage) -> tuple[Floats, Floats, Callable[[Bools],
 
 def _examples(scenes: list[Scene], stage: Stage, rng: Generator) -> Examples:
     """Some of what a stage finds, near objects and away from them, in random order."""
-    rows, pixels = [], max(_PIXELS_PER_EXAMPLE, sum(s.area for s in scenes) // T.get("most", 45000))
+    rows, pixels = [], max(_PIXELS_PER_EXAMPLE, sum(s.area for s in scenes) // _MOST_EXAMPLES)
     for number, scene in enumerate(scenes):
         boxes, scores, see = _scan(scene, stage)
         sure = _sure_boxes(scene, stage, number % 7 == 0, rng)
         overlaps, nearest = _judged(every := np.concatenate([boxes, sure]), scene, stage)
         is_chosen = ~np.isnan(overlaps)
-        likeliest = np.argsort(-scores - T.get("gum", 1.5) * rng.gumbel(size=len(scores)))
+        likeliest = np.argsort(-scores - 1.5 * rng.gumbel(size=len(scores)))
         for is_kind in overlaps > _NEAR, overlaps <= _NEAR:
-            is_chosen[likeliest[is_kind[likeliest]][scene.area // pixels + 4 :]] = (
-                False
-            )
-        seen = describe(scene.image, sure[is_chosen[len(boxes) :]], stage.layout, stage.filters)
+            ranked = likeliest[is_kind[likeliest]]
+            is_chosen[ranked[scene.area // pixels + 4 :]] = False
+        of_found, of_sure = np.split(is_chosen, [len(boxes)])
+        seen = see(of_found), describe(scene.image, sure[of_sure], stage.layout, stage.filters)
         every, overlaps, nearest = every[is_chosen], overlaps[is_chosen], nearest[is_chosen]
         corrections = _corrections(every, np.vstack([scene.boxes, [0, 0, 1, 1]])[nearest])
         corrections[overlaps <= _NEAR] = np.nan
         labels = np.append(scene.labels, "")[nearest]
-        rows.append(
-            (np.concatenate([see(is_chosen[: len(boxes)]), seen]), overlaps, labels, corrections)
-        )
+        rows.append((np.concatenate(seen), overlaps, labels, corrections))
     order = rng.permutation(sum(len(row[0]) for row in rows))
     examples = Examples(*(np.concatenate(column)[order] for column in zip(*rows, strict=True)))
     if (examples.overlaps > _NEAR).all():
@@ -182,7 +182,7 @@ def _sure_boxes(scene: Scene, stage: Stage, with_background: bool, rng: Generato
     if stage.filters is None:
         boxes = jittered(window_shaped(boxes, window), np.full(2, 0.12), 0.15, rng)
     else:
-        boxes = boxes.repeat(T["jit"], axis=0)
+        boxes = boxes.repeat(3, axis=0)
         reach = np.tile(sizes(boxes), 2) * rng.uniform(0, 0.3, (len(boxes), 1))
         boxes = boxes + reach * rng.uniform(-1, 1, boxes.shape)
     return np.vstack([boxes, random_windows(scene, window, 2, rng)]) if with_background else boxes
@@ -203,7 +203,7 @@ def _floor(scenes: list[Scene], stage: Stage, density: float, safety: float) -> 
 
     If the objects come within `safety` of that, it is lowered to let several times as many pass.
     """
-    false, true = [np.empty(0)], [np.empty(0)]
+    false, true = [], []
     for scene in scenes:
         boxes, scores, _ = _scan(scene, stage)
         overlaps, nearest = _judged(boxes, scene, stage)
@@ -215,8 +215,6 @@ def _floor(scenes: list[Scene], stage: Stage, density: float, safety: float) -> 
     ranked = np.append(np.sort(np.concatenate(false))[::-1], _LOWEST)
     usual, lowest = ranked.take([allowed, _STRETCH * allowed], mode="clip")
     safe = np.quantile(np.append(np.concatenate(true), usual), 0.02) - safety
-    if T.get("v"):
-        print("floor", usual, lowest, safe)
     return float(np.clip(safe, lowest, usual))
 
 

@@ -7,17 +7,18 @@ import numpy as np
 import scipy
 
 from partlib.arrays import Bytes, Floats, Weights
-from partlib.cascade.tune import T
 from partlib.compiling import kernel
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator, Shapes, learned
 from partlib.progress import stop_if_abandoned
 
-_BATCH = T["batch"]
-_FEWEST_STEPS = 200
-_RATE, _DECAY, _DROPOUT = T["rate"], T["decay"], T["drop"]
+_BATCH = 256
+_FEWEST_STEPS = 150
+_DECAY = 0.0025  # the share of each weight that a step takes away
+_DROPOUT = 0.4  # the share of hidden units that sit out each example
 _MEMORY = 0.99  # of the running mean of each weight's squared gradient
-_HUBER = 0.4  # a larger error in a correction pulls no harder
+_GAIN = 4.0  # corrections are small numbers, and count this many times
+_STRONGEST_PULL = 0.4  # of an error in a correction, so that a sloppy label does little harm
 
 
 @dataclass(kw_only=True, eq=False)
@@ -60,57 +61,58 @@ class Network(Estimator):
         hidden: int = 0,
         epochs: float = 4,
     ) -> Self:
-        """Learn by gradient descent to give the log-odds of `chances`, and then `corrections`.
+        """Learn by gradient descent: each class's log-odds against background, then `corrections`.
 
-        Both have a row for each example, and NaN where any answer will do.
+        Parameters
+        ----------
+        features : (n, features) array of uint8
+        chances : (n, classes) array
+            How far each example is one of each class. What is left of 1 is background.
+        rng : numpy.random.Generator
+        corrections : (n, k) array, optional
+            Further numbers to predict, with NaN where any will do.
+        hidden : int
+            How many hidden units. With none, this is logistic regression.
+        epochs : float
+            How often it goes through the examples.
         """
         # scikit-learn's networks cannot learn both at once, and give other weights on another
         # processor. Here every product is of rounded numbers, so its sums are exact in any order.
-        scores = chances.shape[1]
-        targets = chances if corrections is None else np.hstack([chances, T["reg"] * corrections])
-        count, sample = targets.shape[1], features[:: len(features) // 2000 + 1]
+        targets = chances if corrections is None else np.hstack([chances, _GAIN * corrections])
+        classes, count = chances.shape[1], targets.shape[1]
+        sample = features[:: len(features) // 2000 + 1]
         mean, spread = np.rint(sample.mean(axis=0)).astype(np.float32), sample.std(axis=0)
         unit = (1 / (spread + spread.mean() / 2 + 0.1)).astype(np.float32)[:, None]
         first = np.zeros((len(mean), count + hidden), np.float32)
         first[:, count:] = rng.normal(0, len(mean) ** -0.5, (len(mean), hidden))
         mixing = rng.normal(0, 0.02, (hidden, count)).astype(np.float32)
         biases = np.zeros(count + hidden, np.float32)
-        biases[:scores] = scipy.special.logit(chances.mean(axis=0).clip(1e-3, 0.9))
-        rates = _RATE * (1000 / len(mean)) ** 0.5 / 2, _RATE * 2, _RATE * 4
-        squares = [np.zeros_like(each) for each in (first, mixing, biases)]
+        biases[:classes] = scipy.special.logit(chances.mean(axis=0).clip(1e-3, 0.9))
         steps = max(int(epochs * len(features) / _BATCH), _FEWEST_STEPS)
-        rounds = [
-            rng.permutation(len(features)) for _ in range(steps * _BATCH // len(features) + 1)
-        ]
-        for step, batch in enumerate(np.concatenate(rounds)[: steps * _BATCH].reshape(steps, -1)):
+        order = np.resize(rng.permutation(len(features)), (steps, _BATCH))
+        descents = (
+            _Descent(first, 0.08 / len(mean) ** 0.5, _DECAY, steps),
+            _Descent(mixing, 0.01, _DECAY, steps),
+            _Descent(biases, 0.02, 0, steps),
+        )
+        for batch in order:
             stop_if_abandoned()
             inputs = features[batch] - mean
             sums = inputs @ _rounded(first * unit) + biases
             is_on = (sums[:, count:] > 0) & (rng.random((_BATCH, hidden), np.float32) > _DROPOUT)
             units, mix = _rounded(sums[:, count:] * is_on), _rounded(mixing)
-            outputs = (sums[:, :count] + units @ mix).astype(float)
-            outputs[:, :scores] = scipy.special.expit(against_the_rest(outputs[:, :scores]))
-            errors = np.nan_to_num(outputs - targets[batch])
-            errors[:, scores:] = errors[:, scores:].clip(-_HUBER, _HUBER)
-            errors = _rounded(errors).astype(np.float32)
+            errors = _errors(sums[:, :count] + units @ mix, targets[batch], classes)
             blame = np.hstack([errors, _rounded(errors @ mix.T * is_on)])
             gradients = inputs.T @ blame, units.T @ errors, blame.sum(axis=0)
-            pace = min((step + 1) / 30, 1) * (1 - step / steps)
-            trust = (1 - _MEMORY ** (step + 1)) ** 0.5
-            for weights, gradient, square, rate in zip(
-                (first, mixing, biases), gradients, squares, rates, strict=True
-            ):
-                square *= _MEMORY
-                square += (1 - _MEMORY) * gradient * gradient
-                weights *= 1 - _DECAY * pace * _RATE * 10 if weights is not biases else 1
-                weights -= np.float32(rate * pace * trust) * gradient / (np.sqrt(square) + 1e-3)
-        weights, gain = (first * unit).T.astype(float), np.ones(count + hidden)
-        gain[scores:count] = 1 / T["reg"]
-        scales = np.maximum(np.abs(weights).max(axis=1), 1e-12) / 127
+            for descent, gradient in zip(descents, gradients, strict=True):
+                descent.step(gradient)
+        weights, gains = (first * unit).T.astype(float), np.ones(count + hidden)
+        gains[classes:count] = 1 / _GAIN
+        scales = np.maximum(np.abs(weights).max(axis=1), 1e-6) / 127
         self.weights_ = np.ascontiguousarray(np.rint(weights / scales[:, None]), np.int8)
-        self.scales_ = (scales * gain).astype(np.float32)
+        self.scales_ = (scales * gains).astype(np.float32)
         self.biases_ = np.rint(biases / scales - self.weights_ @ mean).astype(np.float32)
-        self.mixing_ = (mixing * (1 - _DROPOUT) * gain[:count]).astype(np.float32)
+        self.mixing_ = (mixing * (1 - _DROPOUT) * gains[:count]).astype(np.float32)
         return self
 
     def shapes(self) -> Shapes:
@@ -118,6 +120,31 @@ class Network(Estimator):
             raise PartlibError("its weights are out of range")
         rows = sum(self.mixing_.shape)
         return {"weights_": (rows, -1), "scales_": (rows,), "biases_": (rows,), "mixing_": (-1, -1)}
+
+
+class _Descent:
+    """RMSprop on an array, in place. Its pace rises quickly, and falls to 0 at the last step."""
+
+    def __init__(self, weights: Floats, rate: float, decay: float, steps: int) -> None:
+        self.weights, self.rate, self.decay, self.steps = weights, rate, decay, steps
+        self.squares, self.done = np.zeros_like(weights), 0
+
+    def step(self, gradient: Floats) -> None:
+        pace = min((self.done + 1) / 30, 1) * (1 - self.done / self.steps)
+        self.done += 1
+        self.squares *= _MEMORY
+        self.squares += (1 - _MEMORY) * gradient * gradient
+        gradient *= self.rate * pace * (1 - _MEMORY**self.done) ** 0.5
+        gradient /= np.sqrt(self.squares) + 1e-3
+        self.weights *= 1 - self.decay * pace
+        self.weights -= gradient
+
+
+def _errors(outputs: Floats, targets: Floats, classes: int) -> Floats:
+    """The gradient of the cross-entropy of the classes, and of Huber's loss of the rest."""
+    chances = scipy.special.expit(against_the_rest(outputs[:, :classes].astype(float)))
+    misses = np.nan_to_num(outputs - targets)[:, classes:].clip(-_STRONGEST_PULL, _STRONGEST_PULL)
+    return _rounded(np.hstack([chances - targets[:, :classes], misses])).astype(np.float32)
 
 
 def against_the_rest(scores: Floats) -> Floats:
@@ -150,14 +177,16 @@ def _outputs(
             c, d = weights[min(row + 2, rows - 1)], weights[min(row + 3, rows - 1)]
             first = second = third = fourth = wide(0)  # Numba widens; narrow lanes are faster
             for tap in range(used):
-                first, second = wide(first + a[tap] * wide(own[tap])), wide(second + b[tap] * wide(own[tap]))
-                third, fourth = wide(third + c[tap] * wide(own[tap])), wide(fourth + d[tap] * wide(own[tap]))
-            totals[row], totals[row + 1], totals[row + 2], totals[row + 3] = first, second, third, fourth
+                value = wide(own[tap])
+                first, second = wide(first + a[tap] * value), wide(second + b[tap] * value)
+                third, fourth = wide(third + c[tap] * value), wide(fourth + d[tap] * value)
+            totals[row], totals[row + 1] = first, second
+            totals[row + 2], totals[row + 3] = third, fourth
         for row in range(rows):
-            value = (totals[row] + np.float64(biases[row])) * scales[row]
+            total = (totals[row] + np.float64(biases[row])) * scales[row]
             if row < count:
-                result[index, row] = value
-            elif value > 0:
+                result[index, row] = total
+            elif total > 0:
                 for output in range(count):
-                    result[index, output] += value * mixing[row - count, output]
+                    result[index, output] += total * mixing[row - count, output]
     return result

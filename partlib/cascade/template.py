@@ -18,34 +18,31 @@ OVERHANG = 0.2  # the share of a window that may lie outside the image
 
 
 class Layout(NamedTuple):
-    """What is seen of a box."""
+    """What is seen of a box. `Layout.of` makes one."""
 
     window: Shape
     """The size that the box is given."""
-    margin: int = 0
+    margin: int
     """How many pixels around the window are seen too."""
-    channels: int = EDGES
+    channels: int
+    cells: Shape
+    """The rows and columns of cells in the window and its margin."""
+    blocks: int
+    """How many numbers a template sees."""
 
-    @property
-    def cells(self) -> Shape:
-        """The rows and columns of cells in the window and its margin."""
-        return (self.window[0] + 2 * self.margin) // CELL, (
-            self.window[1] + 2 * self.margin
-        ) // CELL
-
-    @property
-    def blocks(self) -> int:
-        """How many numbers a template sees."""
-        rows, cols = self.cells
-        return self.channels * (rows // 2) * (cols // 2)
+    @staticmethod
+    @lru_cache
+    def of(window: Shape, margin: int = 0, channels: int = EDGES) -> "Layout":
+        rows, cols = ((side + 2 * margin) // CELL for side in window)
+        return Layout(window, margin, channels, (rows, cols), channels * (rows // 2) * (cols // 2))
 
 
 def peaks(
     image: Pixels, layout: Layout, templates: Network, floor: float
 ) -> tuple[Floats, Floats, Bytes]:
     """The windows where the best template's score peaks above `floor`: boxes, scores and blocks."""
-    window, margin, count = layout
-    tall, wide, cells = window[0] // CELL, window[1] // CELL, layout.cells
+    window, margin, count, cells, _ = layout
+    tall, wide = window[0] // CELL, window[1] // CELL
     top, left = math.ceil(OVERHANG * tall), math.ceil(OVERHANG * wide)
     down = max(-(-image.shape[0] // CELL) + 2 * top - tall, 0)
     across = max(-(-image.shape[1] // CELL) + 2 * left - wide, 0)
@@ -88,7 +85,9 @@ def corrected(boxes: Floats, outputs: Floats, most: float, frame: tuple[float, f
 @lru_cache(maxsize=64)
 def block_offsets(count: int, size: int, stride: int, cells: Shape) -> Ints:
     """Where each block of a window lies in `count` flat channels, from the window's first cell."""
-    rows = np.arange(0, (cells[0] - 1) * stride, 2 * stride)[:, None] + np.arange(0, cells[1] - 1, 2)
+    rows = np.arange(0, (cells[0] - 1) * stride, 2 * stride)[:, None] + np.arange(
+        0, cells[1] - 1, 2
+    )
     return (np.arange(0, count * size, size)[:, None] + rows.ravel()).ravel()
 
 

@@ -57,7 +57,7 @@ def suppress(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -
 def suppress_and_average(
     boxes: Floats, activations: Floats, neighbourhood: Neighbourhood
 ) -> tuple[Ints, Floats, Floats]:
-    """What `suppress` keeps, each as a mean with the similar boxes that it beat, and their weight."""
+    """What `suppress` keeps, each averaged with the similar boxes it beat, and their weight."""
     kept, beaten_by = _kept_and_beaten(boxes, activations, neighbourhood)
     means, weights = boxes.astype(float), np.zeros(len(boxes))
     _average(boxes, activations, beaten_by, means, weights)

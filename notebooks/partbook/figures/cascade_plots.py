@@ -40,7 +40,7 @@ def plot_templates(templates: Mapping[str, Network], mean_crop: Floats, image: G
         for turn, lengths in enumerate(6 * weights / weights.max()):
             right, down = lengths * np.cos(turn * np.pi / 4), lengths * np.sin(turn * np.pi / 4)
             above.quiver(8 * cols + 4, 8 * rows + 4, right, down, color=BLUE, **_ARROW_STYLE)
-        draw_boxes(plot_image(image, ax=below), peaks(image, Layout(window), template, 0.0)[0])
+        draw_boxes(plot_image(image, ax=below), peaks(image, Layout.of(window), template, 0.0)[0])
 
 
 def plot_steps(classifier: CascadeClassifier, image: Gray, threshold: float) -> None:
