@@ -134,7 +134,7 @@ class Detections:
         names = names if names.ndim else names.repeat(len(boxes))
         if not len(boxes) == len(values) == len(names):
             raise PartlibError(f"{len(boxes)} boxes, but {len(values)} scores, {len(names)} labels")
-        classes = tuple(dict.fromkeys([*classes, *sorted(set(names.tolist()))]))
+        classes = tuple(classes) or tuple(sorted(set(names.tolist())))
         vars(self).update(xyxy=boxes, scores=values, labels=names, classes=classes)
 
     @classmethod

@@ -102,7 +102,7 @@ class Classifier(Estimator, ABC):
         return Neighbourhood()
 
     def suppress(self, boxes: Floats, activations: Floats) -> tuple[Ints, Floats, Floats]:
-        """Which windows of one class are detections, with their final boxes and activations."""
+        """Which windows of one class are detections, best first, with their final boxes and activations."""
         kept = suppress(boxes, activations, self.neighbourhood)
         return kept, boxes[kept], activations[kept]
 
@@ -112,6 +112,8 @@ class Classifier(Estimator, ABC):
         Far out, where the logistic function would round into ties, the activation grows
         only logarithmically.
         """
+        if np.abs(activations).max(initial=0) <= _LOGISTIC_LIMIT:
+            return 1 / (1 + np.exp(-activations))
         near = np.minimum(np.maximum(activations, -_LOGISTIC_LIMIT), _LOGISTIC_LIMIT)
         beyond = np.copysign(np.log1p(np.abs(activations - near)), near)
         return 1 / (1 + np.exp(-near - beyond))

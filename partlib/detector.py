@@ -308,6 +308,9 @@ class Detector(Estimator):
         boxes, activations = np.concatenate(all_boxes), np.concatenate(all_activations)
         if self.sizes_ and area:
             activations += self.sizes_(boxes, area)
+        if count == 1:  # merging would be a tenth of the time for a small picture
+            kept, boxes, activations = classifier.suppress(boxes, activations.ravel())
+            return kept, np.zeros(len(kept), int), boxes, activations
         found = [classifier.suppress(boxes, column.copy()) for column in activations.T]
         kept, boxes, activations = map(np.concatenate, zip(*found, strict=True))
         classes = np.arange(count).repeat([len(each[0]) for each in found])

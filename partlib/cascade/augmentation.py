@@ -117,7 +117,7 @@ def degrade(scene: Scene, window: Shape, rng: np.random.Generator) -> Scene:
     stop_if_abandoned()
     image, boxes, ignored = scene.image, scene.boxes, scene.ignored
     zoom = min(sizes(boxes)[0, 0] / window[1], SCALES[1]) if len(boxes) else 1
-    if image.ndim == 3 and rng.random() < 0.25:
+    if image.ndim == 3 and rng.random() < 0.33:
         image = to_gray(image)
     if image.ndim == 3 and rng.random() < 0.6:
         image = _clipped(rng.uniform(0.92, 1.08, 3).astype(np.float32) * image)

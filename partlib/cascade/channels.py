@@ -18,7 +18,7 @@ EDGES, GREYS, COLOURS = 8, 10, 14
 """How many channels there are: edges alone, with roughness and brightness, and with four hues."""
 
 _SLACK = 4 * LANES
-_RUN = 1024  # pixel columns summed at a time; a constant, so that LLVM sees the outputs are apart
+_RUN = 1088  # pixel columns summed at a time; a constant, so that LLVM sees the outputs are apart
 _QUIET = 2.0 * CELL**2  # a gradient of 2 grey levels is as likely noise as an edge
 _UNIT = 21.0  # a cell holds at most 9 times its surroundings' mean, so values end at 3 * 21
 _DIAGONAL = 2**0.5

@@ -31,7 +31,6 @@ RIGID |= {"overlap_": 0.45, "within_frame_": False, "looks_": 1, "support_": 0.0
 """What a cascade takes for granted if it learns from crops, which all have one shape."""
 
 _PROMISING = -3.0  # log-odds
-_DEGRADED = 0.7  # the share of scenes that may get defects
 _NO_FRAME = math.inf, math.inf
 
 
@@ -113,7 +112,8 @@ class CascadeClassifier(Classifier):
         rng = np.random.default_rng(self.random_state)
         vars(self).update(RIGID, window_=objects.shape[1:3])
         self.channels_ = COLOURS if objects.ndim == 4 else EDGES
-        return self._learn(augmentation.from_crops(objects, others, rng), Effort(1, 27, 1), rng)
+        effort = Effort(templates=1, hidden=27, safety=1, degraded=1)
+        return self._learn(augmentation.from_crops(objects, others, rng), effort, rng)
 
     @all_or_nothing
     def fit_scenes(self, scenes: Sequence[Scene], window: Shape) -> Self:
@@ -124,7 +124,7 @@ class CascadeClassifier(Classifier):
         self.margin_, self.reach_, self.looks_, self.support_ = 2 * CELL, 1.0, 2, 1.0
         self.overlap_, self.within_frame_ = _crowding(scenes), all(map(_is_within_frame, scenes))
         richness = min(max(len(labels) // 30, 1), 4)
-        effort = Effort(templates=richness, hidden=32 * richness, safety=0.5 + richness / 2)
+        effort = Effort(richness, hidden=32 * richness, safety=0.5 + richness / 2, degraded=0.45)
         return self._learn(views.from_scenes(scenes, window, mirror, rng), effort, rng)
 
     def _learn(self, scenes: list[Scene], effort: Effort, rng: np.random.Generator) -> Self:
@@ -132,7 +132,7 @@ class CascadeClassifier(Classifier):
             raise PartlibError(f"the window must be at least {SPAN * CELL} pixels on each side")
         if self.parts < 1 or self.parts % 32 or not 0 <= self.proposals < np.inf:
             raise PartlibError("parts must be a multiple of 32, and proposals 0 or more")
-        for index in np.flatnonzero(rng.random(len(scenes)) < _DEGRADED * self.degrade):
+        for index in np.flatnonzero(rng.random(len(scenes)) < effort.degraded * self.degrade):
             scenes[index] = augmentation.degrade(scenes[index], self.window_, rng)
         report("learning the templates", 0.3)
         self.templates_ = learn_templates(scenes, self.layout, effort.templates, rng)
@@ -207,7 +207,11 @@ class CascadeClassifier(Classifier):
 
     def suppress(self, boxes: Floats, activations: Floats) -> tuple[Ints, Floats, Floats]:
         kept, means, agreement = suppress_and_average(boxes, activations, self.neighbourhood)
-        return kept, means, activations[kept] + self.support_ * np.log1p(agreement)
+        if not self.support_:
+            return kept, means, activations[kept]
+        raised = activations[kept] + self.support_ * np.log1p(agreement)
+        order = np.argsort(-raised, kind="stable")
+        return kept[order], means[order], raised[order]
 
     def _corrected(self, image: Pixels, boxes: Floats, outputs: Floats) -> Floats:
         frame = (image.shape[1] + 0.0, len(image) + 0.0) if self.within_frame_ else _NO_FRAME

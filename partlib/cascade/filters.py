@@ -12,7 +12,7 @@ from partlib.cascade import lanes
 from partlib.cascade.channels import cell_channels
 from partlib.cascade.lanes import LANES
 from partlib.cascade.resampling import bilinear
-from partlib.cascade.template import Layout, block_offsets, gather, merge_blocks
+from partlib.cascade.template import Layout, gather, merge_blocks
 from partlib.compiling import kernel
 from partlib.errors import PartlibError
 from partlib.scenes import Scene
@@ -103,8 +103,7 @@ def describe(image: Pixels, boxes: Floats, layout: Layout, filters: Floats | Non
         channels = cell_channels(cut(image, some, layout), (0, 0), cells, layout.channels)
         if filters is not None:
             _pool_parts(channels.reshape(len(some), -1), cells, filters, regions(cells), some, rows)
-        merge_blocks(channels, cells[1] + 1)
-        offsets = block_offsets(*channels.shape[1:], cells[1] + 1, cells)
+        offsets = merge_blocks(channels, cells[1] + 1, cells)
         gather(channels.ravel(), np.arange(0, channels.size, channels[0].size), offsets, rows)
     return features
 
@@ -148,6 +147,6 @@ def _pool_parts(
                 lanes.store(pooled, region * count + part, best)
         target = parts[index, parts.shape[1] - len(pooled) - 1 :]
         for place in range(len(pooled)):
-            target[place] = min(np.int64(pooled[place] * np.float32(_SHRINK)), 127)
+            target[place] = min(int(pooled[place] * np.float32(_SHRINK)), 127)
         aspect = (boxes[index, 2] - boxes[index, 0]) / (boxes[index, 3] - boxes[index, 1])
-        target[len(pooled)] = min(max(np.int64(128.3 + 48 * math.log(aspect)), 0), 255)
+        target[len(pooled)] = min(max(int(128.3 + 48 * math.log(aspect)), 0), 255)

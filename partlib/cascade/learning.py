@@ -40,6 +40,8 @@ class Effort(NamedTuple):
     """The verifier's hidden units. The aligner has a third as many."""
     safety: float
     """By how much, in log-odds, new objects may score lower than those that were learned."""
+    degraded: float
+    """The share of scenes that may get defects. Real pictures bring their own, unlike collages."""
 
 
 class Stage(NamedTuple):

@@ -48,8 +48,7 @@ def peaks(
     across = max(-(-image.shape[1] // CELL) + 2 * left - wide, 0)
     corner, stride = (-CELL * top - margin, -CELL * left - margin), across + cells[1] + 1
     channels = cell_channels(image[None], corner, (down + cells[0], stride - 1), count)
-    merge_blocks(channels, stride)
-    blocks, offsets = channels.ravel(), block_offsets(count, channels.shape[2], stride, cells)
+    blocks, offsets = channels.ravel(), merge_blocks(channels, stride, cells)
     weights = templates.weights_, templates.scales_, templates.biases_
     scores = _correlate(blocks, offsets, *weights, down * stride + across + 1)
     places, boxes = _peaks(scores, floor, (down + 1, across + 1), stride, window, (top, left))
@@ -82,18 +81,12 @@ def corrected(boxes: Floats, outputs: Floats, most: float, frame: tuple[float, f
     return result
 
 
-@lru_cache(maxsize=64)
-def block_offsets(count: int, size: int, stride: int, cells: Shape) -> Ints:
-    """Where each block of a window lies in `count` flat channels, from the window's first cell."""
-    rows = np.arange(0, (cells[0] - 1) * stride, 2 * stride)[:, None] + np.arange(
-        0, cells[1] - 1, 2
-    )
-    return (np.arange(0, count * size, size)[:, None] + rows.ravel()).ravel()
-
-
 @kernel
-def merge_blocks(channels: Floats, stride: int) -> None:
-    """Add to each cell its neighbours to the right and below, in place."""
+def merge_blocks(channels: Floats, stride: int, cells: Shape) -> Ints:
+    """Add to each cell its neighbours to the right and below, in place.
+
+    Returns where each block of a window of `cells` then lies, from the window's first cell.
+    """
     images, count, size = channels.shape
     beside = np.empty(size, np.float32)
     below = beside[stride:]
@@ -104,6 +97,12 @@ def merge_blocks(channels: Floats, stride: int) -> None:
                 beside[cell] = plane[cell] + plane[cell + 1]
             for cell in range(size - 1 - stride):
                 plane[cell] = beside[cell] + below[cell]
+    rows, cols = cells[0] // 2, cells[1] // 2
+    offsets = np.empty(count * rows * cols, np.int64)
+    for line in range(count * rows):
+        for col in range(cols):
+            offsets[line * cols + col] = line // rows * size + 2 * (line % rows * stride + col)
+    return offsets
 
 
 @kernel
