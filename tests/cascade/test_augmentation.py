@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+import skimage
 
 from partlib import Scene
-from partlib.cascade.augmentation import collages, from_scenes, occlude
+from partlib.boxes import sizes
+from partlib.cascade.augmentation import collages, degrade, occlude
+from partlib.cascade.resampling import FastResampler
+from partlib.cascade.views import _tilted, _view, from_scenes, has_no_upright, view_order
 
 
 def bright_box(image):
@@ -18,14 +22,78 @@ def test_boxes_follow_their_pixels(change):
     assert scene.boxes.tolist() == scene.ignored.tolist() == [bright_box(scene.image)]
 
 
-def test_close_views_keep_the_box_on_the_object():
-    image = np.zeros((200, 300), np.uint8)
-    image[60:120, 100:190] = 255
-    views = from_scenes(
-        [Scene(image, [100, 60, 190, 120])], (32, 48), True, np.random.default_rng(0)
-    )
-    for view in views[:50]:
-        assert bright_box(view.image) == pytest.approx(view.boxes[0], abs=7)
+def with_ellipses(*boxes, shape=(200, 300)):
+    image = np.zeros(shape, np.uint8)
+    for x0, y0, x1, y1 in boxes:
+        middle = (y0 + y1 - 1) / 2, (x0 + x1 - 1) / 2
+        image[skimage.draw.ellipse(*middle, (y1 - y0) / 2, (x1 - x0) / 2)] = 255
+    return image
+
+
+def test_views_keep_the_box_on_the_object():
+    box = [100, 60, 190, 120]
+    scene = Scene(np.dstack([with_ellipses(box)] * 3), box, labels="egg")
+    views = from_scenes([scene], (32, 48), True, np.random.default_rng(0))
+    shown = [view for view in views if len(view.boxes)]
+    for view in shown:
+        assert bright_box(view.image[..., 0]) == pytest.approx(view.boxes[0], abs=1.5)
+        assert view.labels.tolist() == ["egg"]
+    width, height = sizes(np.concatenate([view.boxes for view in shown])).T
+    assert (width / height).min() < 1.45 < 1.55 < (width / height).max()
+
+
+@pytest.mark.parametrize("degrees", [-12, 5, 12])
+def test_a_tilt_takes_boxes_and_ignored_regions_along(degrees):
+    box = [30, 40, 150, 70]
+    scene = _tilted(Scene(with_ellipses(box), box, box), degrees)
+    assert scene.boxes[0] == pytest.approx(bright_box(scene.image), abs=1)
+    assert np.array_equal(scene.ignored, scene.boxes)
+
+
+def test_an_object_that_a_view_cuts_is_ignored_and_a_sliver_is_background():
+    whole, half, sliver = [40, 40, 60, 60], [90, 10, 110, 30], [98, 70, 118, 90]
+    region = [0, 98, 50, 150]
+    scene = Scene(with_ellipses(), [half, sliver, whole], region, ["half", "sliver", "whole"])
+    frame, rng = np.array([0.0, 0, 100, 100]), np.random.default_rng(0)
+    view = _view(scene, FastResampler(scene.image), frame, 2, rng)
+    zoom = np.tile(view.image.shape[::-1], 2) / 100
+    assert view.labels.tolist() == ["whole"]
+    assert view.boxes == pytest.approx(zoom * [whole])
+    assert view.ignored == pytest.approx(zoom * [half, region])
+
+
+def test_every_object_is_shown_and_a_rare_class_gets_more_than_its_share():
+    order = view_order(["rare"] * 5 + ["common"] * 95, np.random.default_rng(0))
+    assert set(order) == set(range(100))
+    assert 0.1 < np.mean(order < 5) < 0.5
+
+
+def bars(angles, label=""):
+    y, x = np.mgrid[-20:20, -20:20] + 0.5
+    images = (np.abs(x * np.cos(angle) + y * np.sin(angle)) < 5 for angle in angles)
+    return [Scene(np.uint8(200) * image, [0, 0, 40, 40], labels=label) for image in images]
+
+
+@pytest.mark.parametrize(
+    ("scenes", "expected"),
+    [
+        (bars(np.linspace(0, np.pi, 80)), True),
+        (bars(np.linspace(0, np.pi, 10)), False),
+        (bars(np.linspace(-0.3, 0.3, 80)), False),
+        (bars(np.linspace(-0.3, 0.3, 40), "post") + bars(np.linspace(1.3, 1.9, 40), "rail"), False),
+    ],
+    ids=["any angle", "too few to tell", "upright", "a turn changes the class"],
+)
+def test_objects_have_no_upright_only_if_they_are_seen_at_all_angles(scenes, expected):
+    assert has_no_upright(scenes, np.random.default_rng(0)) == expected
+
+
+def test_defects_keep_the_labels_and_take_the_colour_of_some_scenes():
+    image, rng = np.full((60, 80, 3), (200, 90, 20), np.uint8), np.random.default_rng(0)
+    scenes = [degrade(Scene(image, [9, 9, 49, 49], labels="a"), (32, 32), rng) for _ in range(40)]
+    assert {scene.image.ndim for scene in scenes} == {2, 3}
+    assert {(*scene.labels, *sizes(scene.boxes)[0]) for scene in scenes} == {("a", 40, 40)}
+    assert (image == (200, 90, 20)).all()
 
 
 def test_collages_show_each_positive_once_where_its_box_says():

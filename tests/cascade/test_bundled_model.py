@@ -46,7 +46,8 @@ def mosaic(benchmark, count):
 
 def test_training_with_the_default_seed_gives_its_weights(detector, database):
     again = partlib.Detector(threshold=0).fit(*uiuc.training_crops())
-    for name in "proposer_.weights_", "filters_", "verifier_.weights_":
+    networks = "templates_", "aligner_", "judge_", "verifier_"
+    for name in "filters_", *(f"{network}.weights_" for network in networks):
         ours, bundled = map(attrgetter(name), (again.classifier_, detector.classifier_))
         assert np.array_equal(ours, bundled)
 
@@ -111,8 +112,8 @@ def test_widths_bound_the_boxes(detector, car):
 
 def test_an_explanation_adds_up_to_the_score(detector, car):
     image, _ = street(car, (30, 40, 100), (300, 100, 230))
-    for score in detector.detect(image).scores:
-        evidence = evidence_for(detector, image, score)
+    for rank, score in enumerate(detector.detect(image).scores):
+        evidence = evidence_for(detector, image, rank)
         explained = detector.classifier_.confidence(np.array(evidence.activation))
         assert 1 - explained == pytest.approx(1 - score, rel=1e-3)
         assert evidence.part_boxes.min() >= 0

@@ -32,7 +32,7 @@ def test_detections_are_ordered_scores_with_boxes(fitted, signs):
     [
         np.full((200, 300), 90, np.uint8),
         np.zeros((0, 0), np.uint8),
-        np.random.default_rng(0).integers(256, size=(20, 300), dtype=np.uint8),
+        np.random.default_rng(0).integers(256, size=(12, 300), dtype=np.uint8),
         np.random.default_rng(0).integers(256, size=(300, 1), dtype=np.uint8),
     ],
     ids=["flat", "empty", "low", "thin"],
@@ -41,6 +41,11 @@ def test_detections_are_ordered_scores_with_boxes(fitted, signs):
 def test_nothing_is_found_in_nothing(fitted, image, widths):
     found = fitted.detect(image, widths, threshold=0)
     assert found.xyxy.shape == (0, 4)
+
+
+def test_a_strip_of_noise_that_may_be_a_shrunken_picture_holds_no_object(fitted):
+    image = np.random.default_rng(0).integers(256, size=(20, 300), dtype=np.uint8)
+    assert len(fitted.detect(image)) == len(fitted.detect(image, (50, 90), threshold=0)) == 0
 
 
 @pytest.mark.parametrize(
@@ -74,8 +79,9 @@ def test_a_path_a_picture_and_an_array_give_the_same(sign_model, user_folder):
     assert others == [first] * 3
 
 
-def test_the_seed_alone_decides_the_model(signs):
-    models = [Detector(threshold=0, random_state=seed).fit_scenes(signs[0]) for seed in (1, 1, 2)]
+def test_the_seed_alone_decides_the_model(signs, train_once, sign_model):
+    reseeded = Detector(threshold=0, random_state=1).fit_scenes(signs[0])
+    models = train_once("cascade"), partlib.load_model(sign_model), reseeded
     first, again, other = (model.classifier_.verifier_.weights_ for model in models)
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
@@ -93,7 +99,7 @@ def marks(count, side, seed):
         yield Scene(image, [x - 2, y - 2, x + side + 2, y + side + 2])
 
 
-@pytest.mark.parametrize("side", [12, 48, 240], ids=["tiny", "usual", "large"])
+@pytest.mark.parametrize("side", [12, 240], ids=["tiny", "large"])
 def test_one_sided_objects_of_any_size_on_a_plain_ground(side):
     detector = Detector(mirror=False).fit_scenes([*marks(8, side, 0)])
     for scene in marks(4, side, 1):
@@ -101,10 +107,20 @@ def test_one_sided_objects_of_any_size_on_a_plain_ground(side):
         assert (counts.correct, counts.false) == (1, 0)
 
 
-def test_one_image_is_enough_to_train_but_not_to_validate():
-    detector = Detector(mirror=False).fit_scenes([*marks(1, 48, 0)])
-    assert detector.validation_ is None
-    assert average_precision(detector, [*marks(4, 48, 1)]) == 1
+@pytest.fixture(scope="module")
+def from_one_image():
+    """The image is grey, but saved in three channels."""
+    (scene,) = marks(1, 48, 0)
+    return Detector(mirror=False).fit_scenes([Scene(np.dstack([scene.image] * 3), scene.boxes)])
+
+
+def test_one_image_is_enough_to_train_but_not_to_validate(from_one_image):
+    assert from_one_image.validation_ is None
+    assert average_precision(from_one_image, [*marks(4, 48, 1)]) == 1
+
+
+def test_grey_saved_as_colour_gives_a_grey_model(from_one_image):
+    assert not from_one_image.classifier_.sees_colour
 
 
 @pytest.mark.parametrize(
@@ -113,6 +129,22 @@ def test_one_image_is_enough_to_train_but_not_to_validate():
 def test_useless_labels_are_refused(boxes, message):
     with pytest.raises(PartlibError, match=message):
         Detector().fit_scenes([Scene(np.zeros((60, 60), np.uint8), boxes)])
+
+
+def test_a_box_outside_its_picture_is_refused():
+    scene = Scene(np.zeros((150, 200), np.uint8), [[30, 30, 80, 80], [300, 30, 350, 80]])
+    with pytest.raises(PartlibError, match="outside"):
+        Detector(threshold=0.5).fit_scenes([scene])
+
+
+@pytest.mark.parametrize(
+    ("box", "ignored"),
+    [([0, 0, 80, 80], []), ([-20, -20, 99, 99], []), ([9, 9, 49, 49], [0, 0, 80, 80])],
+    ids=["filled", "overhung", "ignored"],
+)
+def test_pictures_without_background_are_refused(box, ignored):
+    with pytest.raises(PartlibError, match="no background"):
+        Detector(threshold=0.5).fit_scenes([Scene(np.zeros((80, 80), np.uint8), box, ignored)])
 
 
 def tiny_pictures(count, side, is_object, seed):
@@ -151,5 +183,5 @@ def test_small_objects_in_large_images_are_learned_from_pieces():
             np.pad(scene.image, ((700, 0), (0, 900)), "edge"), scene.boxes + np.array([0, 700] * 2)
         )
 
-    detector = Detector(mirror=False).fit_scenes([*map(far_away, marks(5, 12, 0))])
+    detector = Detector(mirror=False, threshold=0.5).fit_scenes([*map(far_away, marks(5, 12, 0))])
     assert average_precision(detector, [*map(far_away, marks(2, 12, 1))]) == 1

@@ -13,6 +13,7 @@ from partlib import Detector, PartlibError, parts
 from partlib.detector import BUNDLED_MODEL
 
 RELEASED = sorted(json.loads((Path(__file__).parent / "released/found.json").read_text()))
+NEWEST = {name.split("-")[0]: name for name in RELEASED}
 
 
 def found_by_a_new_process(model, image):
@@ -82,6 +83,37 @@ def with_header(path, change):
     pack(path, header, arrays)
 
 
+@pytest.mark.parametrize(
+    ("version", "step", "count", "best"),
+    [
+        (1, "template", 5, [131.8148, 50.1692, 187.4537, 124.3545, 0.9386]),
+        (1, "alignment", 5, [132.3652, 50.3457, 186.4517, 124.7146, 0.9386]),
+        (1, "global", 4, [30.8824, 18.6653, 79.7689, 85.8842, 0.9665]),
+        (1, "parts", 4, [30.8487, 18.6254, 79.7879, 85.9168, 0.9661]),
+        (2, "template", 4, [131.7844, 50.1339, 187.4661, 124.3762, 0.9367]),
+        (2, "alignment", 4, [132.2009, 50.3545, 186.3996, 124.8778, 0.9367]),
+        (2, "global", 3, [30.6275, 18.2524, 79.914, 86.0215, 0.9641]),
+        (2, "parts", 3, [30.6051, 18.2137, 79.9253, 86.0291, 0.9713]),
+    ],
+)
+def test_each_step_of_an_older_cascade_finds_what_it_found(released, version, step, count, best):
+    detector = partlib.load_model(released / f"cascade-{version}.npz")
+    detector.classifier_.stop_after = step
+    found = detector.detect(released / "probe.png", threshold=0)
+    assert len(found) == count
+    assert [*found.xyxy[0], found.scores[0]] == pytest.approx(best, abs=1e-3)
+
+
+def test_so_does_an_older_cascade_with_a_quadratic_combiner(released, tmp_path):
+    header, arrays = unpack(released / "cascade-2.npz")
+    header["model"]["fields"]["classifier_"]["fields"]["combiner_"]["fields"]["degree"] = 2
+    arrays["model.classifier_.combiner_.form_"] = np.array([[0, 1, 2], [0, 3, -4], [0, 0, 2]]) / 10
+    pack(tmp_path / "model.npz", header, arrays)
+    found = partlib.load_model(tmp_path / "model.npz").detect(released / "probe.png", threshold=0)
+    assert found.scores == pytest.approx([0.8867, 0.8694, 0.4587], abs=1e-4)
+    assert found.xyxy[0] == pytest.approx([30.4056, 18.036, 80.0563, 86.3057], abs=1e-3)
+
+
 def is_refused(path, header, arrays):
     pack(path, header, arrays)
     try:
@@ -91,9 +123,11 @@ def is_refused(path, header, arrays):
     return False
 
 
-@pytest.fixture(params=RELEASED)
+@pytest.fixture(params=[*NEWEST.values(), "discs"])
 def contents(request, released, tmp_path):
-    """The header and the arrays of a released model, as they are saved today."""
+    """The header and the arrays of a model of each kind, as they are saved today."""
+    if request.param == "discs":
+        return unpack(request.getfixturevalue("discs") / "model.npz")
     partlib.load_model(released / f"{request.param}.npz").save(tmp_path / "sound.npz")
     return unpack(tmp_path / "sound.npz")
 
@@ -107,10 +141,12 @@ def test_every_spoilt_array_is_refused(contents, tmp_path):
             "half": np.ones_like(array, "f2"),
         }
         spoilt |= {"nan": array * np.nan, "empty": array[..., :0], "narrow": array[..., 1:]}
-        spoilt |= {"deep": array[None], "scalar": array.flat[0]}
+        spoilt |= {"deep": array[None], "scalar": array.sum(dtype=array.dtype)}
         if not name.endswith(("images_", "training_activations_")):  # any number of these will do
             spoilt |= {"short": array[1:], "long": np.concatenate([array, array])}
         for how, value in spoilt.items():
+            if (value.size, value.shape, value.dtype) == (0, array.shape, array.dtype):
+                continue  # a network without hidden units has an empty array
             if not is_refused(tmp_path / "bad.npz", header, arrays | {name: value}):
                 accepted.append((name, how))
     assert not accepted, str(accepted)
@@ -155,6 +191,47 @@ def test_values_that_training_cannot_give_are_refused(released, tmp_path, name, 
     header, arrays = unpack(released / f"{name}.npz")
     arrays[next(key for key in arrays if key.endswith(array))][-1] = value
     assert is_refused(tmp_path / "bad.npz", header, arrays)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"channels_": 10},
+        {"channels_": 99},
+        {"margin_": 0},
+        {"margin_": 9},
+        {"window_": [400, 400]},
+        {"classes_": []},
+        {"classes_": ["a"]},
+        {"classes_": ["a", "b", "c"]},
+        {"classes_": [1, 2]},
+        {"looks_": 10**9},
+        {"reach_": 1e9},
+        {"parts": 32},
+        {"judge_": None},
+    ],
+    ids=str,
+)
+def test_a_cascade_whose_layout_does_not_fit_its_arrays_is_refused(discs, tmp_path, change):
+    header, arrays = unpack(discs / "model.npz")
+    header["model"]["fields"]["classifier_"]["fields"] |= change
+    assert is_refused(tmp_path / "bad.npz", header, arrays)
+
+
+def test_sizes_without_any_spread_are_refused(discs, tmp_path):
+    header, arrays = unpack(discs / "model.npz")
+    arrays["model.sizes_.spreads_"][-1] = 0
+    assert is_refused(tmp_path / "bad.npz", header, arrays)
+
+
+@pytest.mark.parametrize("change", [np.float64, np.asfortranarray], ids=["double", "by columns"])
+def test_parts_stored_another_way_are_refused_or_find_the_same(discs, tmp_path, change):
+    header, arrays = unpack(discs / "model.npz")
+    arrays["model.classifier_.filters_"] = change(arrays["model.classifier_.filters_"])
+    if not is_refused(tmp_path / "other.npz", header, arrays):
+        models = map(partlib.load_model, [discs / "model.npz", tmp_path / "other.npz"])
+        first, second = (model.detect(discs / "test-1.png").to_dict() for model in models)
+        assert first == second
 
 
 def flip_a_byte(path):

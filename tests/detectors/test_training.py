@@ -7,8 +7,10 @@ import partlib
 from partlib import Detections, Scene
 from partlib.boxes import areas
 from partlib.classifier import equalize
+from partlib.images import has_colour
 from partlib.search import Resampler
-from partlib.training import choose_window, load_scenes, window_for_crops
+from partlib.sizes import choose_window, window_for_crops
+from partlib.training import load_scenes, without_rare_classes
 from partlib.validation import UNVALIDATED_THRESHOLD, choose_threshold, split_off, split_scenes
 
 
@@ -46,10 +48,32 @@ def test_both_sides_of_a_split_have_objects():
     assert [sum(len(scene.boxes) for scene in side) for side in sides] == [2, 1]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_split_leaves_every_class_to_learn_from(seed):
+    scenes = [
+        Scene(np.zeros((9, 9), np.uint8), [0, 0, 5, 5], labels=name) for name in "abc" + "d" * 17
+    ]
+    kept, held = split_scenes(scenes, np.random.default_rng(seed))
+    assert {scene.labels[0] for scene in kept} == set("abcd")
+    assert len(kept) + len(held) == 20 > len(kept)
+
+
+def test_the_commonest_class_is_kept_however_rare():
+    scene = Scene(np.zeros((9, 9), np.uint8), [[0, 0, 5, 5]] * 3, labels=[*"aba"])
+    assert without_rare_classes([scene])[0].labels.tolist() == ["a", "a"]
+
+
+def test_a_faint_tint_or_one_stray_picture_is_not_colour():
+    grey, red = np.full((20, 20), 90, np.uint8), np.full((20, 20, 3), (200, 0, 0), np.uint8)
+    assert not has_colour([np.dstack([grey, grey + 2, grey - 1])])
+    assert not has_colour([red, *[grey] * 9])
+    assert has_colour([red, grey])
+
+
 def test_large_photographs_shrink_only_as_far_as_their_smallest_object_allows():
     image = np.zeros((1500, 2000), np.uint8)
     scenes = [Scene(image, [0, 0, side, side]) for side in (900, 192, 50)]
-    loaded, _ = load_scenes(scenes, Resampler, np.random.default_rng(0))
+    loaded, _ = load_scenes(scenes, Resampler, True, np.random.default_rng(0))
     assert [scene.image.shape[1] for scene in loaded] == [816, 1000, 2000]
     assert areas(loaded[1].boxes) == pytest.approx([96**2])
 
