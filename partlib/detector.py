@@ -31,7 +31,7 @@ from partlib.progress import Progress, listening, report, side_by_side
 from partlib.scenes import Scene
 from partlib.search import SCALE_RATIO, Level, Widths, clip_widths
 from partlib.sizes import SizePrior, choose_window, least_width, window_for_crops
-from partlib.training import load_scenes, without_rare_classes
+from partlib.training import load_scenes, learnable
 from partlib.validation import UNVALIDATED_THRESHOLD, Validation
 
 BUNDLED_MODEL = Path(__file__).parent / "cascade" / "cars.npz"
@@ -191,7 +191,7 @@ class Detector(Estimator):
         listed = _listed(scenes.scenes() if isinstance(scenes, Labels) else scenes)
         with listening(progress):
             loaded, scales = load_scenes(listed, classifier.resampler, not classifier.general, rng)
-            loaded = without_rare_classes(loaded)
+            loaded = learnable(loaded)
             window = self._measure(loaded, scales, classifier)
 
             def trial() -> Evaluation:

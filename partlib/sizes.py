@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from partlib.arrays import Floats, Ints, Pixels, Shape
 from partlib.boxes import areas, centres, from_centres, sizes
+from partlib.errors import PartlibError
 from partlib.estimator import Estimator, Shapes, learned
 from partlib.search import SCALE_RATIO
 
@@ -120,4 +121,6 @@ class SizePrior(Estimator):
         return -np.minimum((off / self.spreads_) ** 2 / 2, _WORST)
 
     def shapes(self) -> Shapes:
+        if not (self.spreads_ > 0).all():
+            raise PartlibError("the model is damaged: its sizes have no spread")
         return {"means_": (-1,), "spreads_": self.means_.shape}

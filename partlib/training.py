@@ -21,6 +21,7 @@ NO_BACKGROUND = "the boxes leave no background to learn from; add images without
 MAX_TRAINING_BYTES = 500_000_000
 FEWEST_EXAMPLES = 5
 
+_SLIP = 4  # pixels: among far larger boxes, one this small is a stray click
 _AMPLE_PIXELS = 500_000
 _AMPLE_OBJECT_AREA = 96**2  # more than twice the largest window
 
@@ -42,6 +43,8 @@ def load_scenes(
             raise PartlibError(f"expected Scene(image, boxes), not {type(scene).__name__}")
         if not (scene.area and ((sizes(scene.boxes) > 0) & (sizes(scene.boxes) < np.inf)).all()):
             raise PartlibError("every training image and box must have a width and a height")
+        if ((scene.boxes[:, :2] >= scene.image.shape[1::-1]) | (scene.boxes[:, 2:] <= 0)).any():
+            raise PartlibError(f"a box lies wholly outside its image, in scene {index}")
         scene = replace(scene, image=to_gray(scene.image)) if as_gray else scene
         smallest = areas(scene.boxes).min(initial=np.inf)
         scale = min(math.sqrt(max(_AMPLE_PIXELS / scene.area, _AMPLE_OBJECT_AREA / smallest)), 1)
@@ -55,8 +58,10 @@ def load_scenes(
     return list(kept), np.array(scales)
 
 
-def without_rare_classes(scenes: list[Scene]) -> list[Scene]:
-    """The scenes with the boxes of classes that are too rare to learn turned into ignored ones."""
+def learnable(scenes: list[Scene]) -> list[Scene]:
+    """The scenes, with slips of the mouse and classes that are too rare to learn made ignored."""
+    usual = np.median(np.concatenate([sizes(scene.boxes) for scene in scenes]))
+    scenes = [_ignoring(s, sizes(s.boxes).max(axis=1) < min(_SLIP, usual / 4)) for s in scenes]
     counts = Counter(str(name) for scene in scenes for name in scene.labels)
     rare = [
         name for name in sorted(counts) if counts[name] < min(FEWEST_EXAMPLES, max(counts.values()))
@@ -64,11 +69,12 @@ def without_rare_classes(scenes: list[Scene]) -> list[Scene]:
     for name in rare:
         problem = f"it has {counts[name]} of the {FEWEST_EXAMPLES} examples that a class needs"
         logging.getLogger("partlib").warning(f"Left out the class {name!r}: {problem}.")
-    marked = ((scene, np.isin(scene.labels, rare)) for scene in scenes)
-    return [
-        Scene(s.image, s.boxes[~out], np.vstack([s.ignored, s.boxes[out]]), s.labels[~out])
-        for s, out in marked
-    ]
+    return [_ignoring(scene, np.isin(scene.labels, rare)) for scene in scenes]
+
+
+def _ignoring(scene: Scene, is_out: Bools) -> Scene:
+    ignored = np.vstack([scene.ignored, scene.boxes[is_out]])
+    return Scene(scene.image, scene.boxes[~is_out], ignored, scene.labels[~is_out])
 
 
 def stack_crops(positives: Crops, negatives: Crops, as_gray: bool = True) -> tuple[Gray, Gray]:

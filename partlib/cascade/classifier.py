@@ -12,7 +12,7 @@ from partlib.boxes import areas, intersection, sizes
 from partlib.cascade import augmentation, views
 from partlib.cascade.channels import CELL, COLOURS, EDGES, GREYS
 from partlib.cascade.filters import SPAN, describe, learn_filters, regions
-from partlib.cascade.learning import Effort, learn_aligner, learn_templates, learn_verifier
+from partlib.cascade.learning import Recipe, learn_aligner, learn_templates, learn_verifier
 from partlib.cascade.network import Network, against_the_rest
 from partlib.cascade.resampling import FastResampler
 from partlib.cascade.template import OVERHANG, Layout, corrected, peaks
@@ -30,6 +30,7 @@ RIGID: dict[str, Any] = {"classes_": ("",), "margin_": 0, "channels_": EDGES, "r
 RIGID |= {"overlap_": 0.45, "within_frame_": False, "looks_": 1, "support_": 0.0}
 """What a cascade takes for granted if it learns from crops, which all have one shape."""
 
+_FOR_CROPS = Recipe(1, 59, 1.0, degraded=1, dropout=0.15, jitter=0.1, framing=(0.5, 0.75), near=0.5)
 _PROMISING = -3.0  # log-odds
 _NO_FRAME = math.inf, math.inf
 
@@ -112,8 +113,7 @@ class CascadeClassifier(Classifier):
         rng = np.random.default_rng(self.random_state)
         vars(self).update(RIGID, window_=objects.shape[1:3])
         self.channels_ = COLOURS if objects.ndim == 4 else EDGES
-        effort = Effort(templates=1, hidden=27, safety=1, degraded=1)
-        return self._learn(augmentation.from_crops(objects, others, rng), effort, rng)
+        return self._learn(augmentation.from_crops(objects, others, rng), _FOR_CROPS, rng)
 
     @all_or_nothing
     def fit_scenes(self, scenes: Sequence[Scene], window: Shape) -> Self:
@@ -124,24 +124,24 @@ class CascadeClassifier(Classifier):
         self.margin_, self.reach_, self.looks_, self.support_ = 2 * CELL, 1.0, 2, 1.0
         self.overlap_, self.within_frame_ = _crowding(scenes), all(map(_is_within_frame, scenes))
         richness = min(max(len(labels) // 30, 1), 4)
-        effort = Effort(richness, hidden=32 * richness, safety=0.5 + richness / 2, degraded=0.45)
-        return self._learn(views.from_scenes(scenes, window, mirror, rng), effort, rng)
+        recipe = Recipe(richness, hidden=32 * richness, safety=0.5 + richness / 2)
+        return self._learn(views.from_scenes(scenes, window, mirror, rng), recipe, rng)
 
-    def _learn(self, scenes: list[Scene], effort: Effort, rng: np.random.Generator) -> Self:
+    def _learn(self, scenes: list[Scene], recipe: Recipe, rng: np.random.Generator) -> Self:
         if min(self.window_) < SPAN * CELL:
             raise PartlibError(f"the window must be at least {SPAN * CELL} pixels on each side")
         if self.parts < 1 or self.parts % 32 or not 0 <= self.proposals < np.inf:
             raise PartlibError("parts must be a multiple of 32, and proposals 0 or more")
-        for index in np.flatnonzero(rng.random(len(scenes)) < effort.degraded * self.degrade):
+        for index in np.flatnonzero(rng.random(len(scenes)) < recipe.degraded * self.degrade):
             scenes[index] = augmentation.degrade(scenes[index], self.window_, rng)
         report("learning the templates", 0.3)
-        self.templates_ = learn_templates(scenes, self.layout, effort.templates, rng)
+        self.templates_ = learn_templates(scenes, self.layout, recipe, rng)
         report("learning to align", 0.35)
-        learn_aligner(self, scenes, effort, rng)
+        learn_aligner(self, scenes, recipe, rng)
         report("learning the parts", 0.45)
         self.filters_ = learn_filters(scenes, self.layout, self.parts, rng)
         report("learning to verify", 0.5)
-        learn_verifier(self, scenes, effort, rng)
+        learn_verifier(self, scenes, recipe, rng)
         return self
 
     @property
@@ -219,6 +219,7 @@ class CascadeClassifier(Classifier):
 
     def shapes(self) -> Shapes:
         is_known = self.channels_ in (EDGES, GREYS, COLOURS) and self.margin_ % CELL == 0
+        is_known &= self.filters_.dtype == np.float32 and self.filters_.flags.c_contiguous
         if not (is_known and self.looks_ <= 2 and 0 < self.reach_ <= 1 and self.classes_):
             raise PartlibError("the model is damaged: no cascade is laid out so")
         layout, classes = self.layout, len(self.classes_)

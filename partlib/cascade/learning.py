@@ -25,23 +25,30 @@ if TYPE_CHECKING:
     from partlib.cascade.classifier import CascadeClassifier
 
 _LOWEST = -7.0  # log-odds at which nothing is worth a second look
-_NEAR = 0.35  # the overlap with an object from which a box learns the way to it
+_NEAR = 0.35  # a box that overlaps every object less is plainly background
 _PIXELS_PER_EXAMPLE = 900  # of each kind, so that no busy scene fills the training set
 _MOST_EXAMPLES = 45_000  # of each kind
 _PEAKS_PER_PROPOSAL = 16
 _STRETCH = 12  # how many times as many boxes a floor may let pass, for the sake of the objects
 
 
-class Effort(NamedTuple):
-    """How much a cascade may spend. Varied objects need more, and more examples can afford it."""
+class Recipe(NamedTuple):
+    """How a cascade learns. The defaults suit pictures of objects that vary."""
 
     templates: int
     hidden: int
     """The verifier's hidden units. The aligner has a third as many."""
     safety: float
     """By how much, in log-odds, new objects may score lower than those that were learned."""
-    degraded: float
-    """The share of scenes that may get defects. Real pictures bring their own, unlike collages."""
+    degraded: float = 0.45
+    """The share of scenes that may get defects. Photographs bring their own, unlike collages."""
+    dropout: float = 0.4
+    jitter: float = 0.3
+    """How far the verifier's own examples of an object are off, as a share of its sides."""
+    framing: tuple[float, float] = 0.4, 0.7
+    """Between these overlaps with an object, a box goes from being background to being it."""
+    near: float = _NEAR
+    """The overlap with an object from which a box learns the way to it."""
 
 
 class Stage(NamedTuple):
@@ -64,8 +71,8 @@ class Examples(NamedTuple):
     corrections: Floats
 
 
-def learn_templates(scenes: list[Scene], layout: Layout, count: int, rng: Generator) -> Network:
-    """A template for each of `count` groups of objects that look alike."""
+def learn_templates(scenes: list[Scene], layout: Layout, recipe: Recipe, rng: Generator) -> Network:
+    """A template for each group of objects that look alike."""
     window, objects, others = layout.window, [], []
     for scene in scenes:
         boxes = window_shaped(_at_window_size(scene, window), window).repeat(2, axis=0)
@@ -76,7 +83,7 @@ def learn_templates(scenes: list[Scene], layout: Layout, count: int, rng: Genera
         others.append(describe(scene.image, boxes, layout))
     positives = rng.permutation(np.concatenate(objects))
     centred = positives - positives.mean(axis=0)
-    groups = (centred @ spherical_k_means(centred, count).T).argmax(axis=1)
+    groups = (centred @ spherical_k_means(centred, recipe.templates).T).argmax(axis=1)
     is_own = groups[:, None] == np.unique(groups)
 
     def separate() -> Network:
@@ -86,43 +93,44 @@ def learn_templates(scenes: list[Scene], layout: Layout, count: int, rng: Genera
         chances = np.pad(is_own * 1.0, ((0, len(features) - len(positives)), (0, 0)))
         return Network().fit(features, chances, rng)
 
-    mined = _examples(scenes[1::5], _peak_stage(layout, separate(), -3), rng)
+    mined = _examples(scenes[1::5], _peak_stage(layout, separate(), -3), recipe, rng)
     others.append(mined.features[mined.overlaps < 0.3])
     return separate()
 
 
 def learn_aligner(
-    cascade: "CascadeClassifier", scenes: list[Scene], effort: Effort, rng: Generator
+    cascade: "CascadeClassifier", scenes: list[Scene], recipe: Recipe, rng: Generator
 ) -> None:
     """Set the templates' floor, then learn which of their peaks to keep and how to move them."""
     stage = partial(_peak_stage, cascade.layout, cascade.templates_)
     density = _PEAKS_PER_PROPOSAL * cascade.proposals
-    cascade.floor_ = _floor(scenes[::10], stage(_LOWEST), density, 1 + effort.safety)
+    cascade.floor_ = _floor(scenes[::10], stage(_LOWEST), density, 1 + recipe.safety)
     # A third stays unseen, so that the verifier meets the mistakes that new pictures will bring.
     seen = [scene for number, scene in enumerate(scenes) if number % 3]
-    features, overlaps, _, corrections = _examples(seen, stage(cascade.floor_), rng)
+    features, overlaps, _, corrections = _examples(seen, stage(cascade.floor_), recipe, rng)
     chances = np.clip((overlaps[:, None] - _NEAR) / 0.3, 0, 1)
-    cascade.aligner_ = Network().fit(features, chances, rng, corrections, effort.hidden // 3, 5)
+    cascade.aligner_ = Network().fit(
+        features, chances, rng, corrections, recipe.hidden // 3, 5, recipe.dropout
+    )
 
 
 def learn_verifier(
-    cascade: "CascadeClassifier", scenes: list[Scene], effort: Effort, rng: Generator
+    cascade: "CascadeClassifier", scenes: list[Scene], recipe: Recipe, rng: Generator
 ) -> None:
     """Learn to judge what the first stage proposes: as a whole, by its parts, and by both."""
     stage = Stage(cascade.layout, cascade.propose, cascade.filters_)
     cascade.second_floor_ = _LOWEST
-    floor = _floor(scenes[::9], stage, cascade.proposals, effort.safety)
+    floor = _floor(scenes[::9], stage, cascade.proposals, recipe.safety)
     cascade.second_floor_ = floor - 1.5  # in new pictures, the aligner is less sure
-    features, overlaps, labels, corrections = _examples(scenes, stage, rng)
+    features, overlaps, labels, corrections = _examples(scenes, stage, recipe, rng)
     cascade.second_floor_ = floor
-    # A box is the object the more, the better it frames it.
     is_class = labels[:, None] == np.array(cascade.classes_)
-    chances = is_class * np.clip((overlaps[:, None] - 0.4) / 0.3, 0, 1)
+    chances = is_class * np.interp(overlaps, recipe.framing, (0, 1))[:, None]
     held = len(features) // 20  # γ learns from boxes that its members have not learned from
     blocks = features[held:, : cascade.layout.blocks]
     cascade.judge_ = Network().fit(blocks, chances[held:], rng, epochs=1)
     cascade.verifier_ = Network().fit(
-        features[held:], chances[held:], rng, corrections[held:], effort.hidden, epochs=6
+        features[held:], chances[held:], rng, corrections[held:], recipe.hidden, 6, recipe.dropout
     )
     evidence = cascade.weigh(features[:held])[0].reshape(-1, 2)
     cascade.combiner_ = replace(cascade.combiner).fit(evidence, chances[:held].ravel() > 0.5)
@@ -151,12 +159,14 @@ def _scan(scene: Scene, stage: Stage) -> tuple[Floats, Floats, Callable[[Bools],
     return boxes, np.concatenate([scores for _, _, _, scores, *_ in found]), see
 
 
-def _examples(scenes: list[Scene], stage: Stage, rng: Generator) -> Examples:
+def _examples(scenes: list[Scene], stage: Stage, recipe: Recipe, rng: Generator) -> Examples:
     """Some of what a stage finds, near objects and away from them, in random order."""
     rows, pixels = [], max(_PIXELS_PER_EXAMPLE, sum(s.area for s in scenes) // _MOST_EXAMPLES)
     for number, scene in enumerate(scenes):
         boxes, scores, see = _scan(scene, stage)
-        sure = _sure_boxes(scene, stage, number % 7 == 0, rng)
+        sure = _near_objects(scene, stage, recipe.jitter, rng)
+        if number % 7 == 0:  # in case the stage before is never wrong
+            sure = np.vstack([sure, random_windows(scene, stage.layout.window, 2, rng)])
         overlaps, nearest = _judged(every := np.concatenate([boxes, sure]), scene, stage)
         is_chosen = ~np.isnan(overlaps)
         likeliest = np.argsort(-scores - 1.5 * rng.gumbel(size=len(scores)))
@@ -167,7 +177,7 @@ def _examples(scenes: list[Scene], stage: Stage, rng: Generator) -> Examples:
         seen = see(of_found), describe(scene.image, sure[of_sure], stage.layout, stage.filters)
         every, overlaps, nearest = every[is_chosen], overlaps[is_chosen], nearest[is_chosen]
         corrections = _corrections(every, np.vstack([scene.boxes, [0, 0, 1, 1]])[nearest])
-        corrections[overlaps <= _NEAR] = np.nan
+        corrections[overlaps <= recipe.near] = np.nan
         labels = np.append(scene.labels, "")[nearest]
         rows.append((np.concatenate(seen), overlaps, labels, corrections))
     order = rng.permutation(sum(len(row[0]) for row in rows))
@@ -177,17 +187,14 @@ def _examples(scenes: list[Scene], stage: Stage, rng: Generator) -> Examples:
     return examples
 
 
-def _sure_boxes(scene: Scene, stage: Stage, with_background: bool, rng: Generator) -> Floats:
-    """Some boxes of each kind, in case the stage before misses objects or is never wrong."""
-    window = stage.layout.window
-    boxes = _at_window_size(scene, window)
+def _near_objects(scene: Scene, stage: Stage, jitter: float, rng: Generator) -> Floats:
+    """Some boxes around objects, in case the stage before misses them."""
+    boxes = _at_window_size(scene, stage.layout.window)
     if stage.filters is None:
-        boxes = jittered(window_shaped(boxes, window), np.full(2, 0.12), 0.15, rng)
-    else:
-        boxes = boxes.repeat(3, axis=0)
-        reach = np.tile(sizes(boxes), 2) * rng.uniform(0, 0.3, (len(boxes), 1))
-        boxes = boxes + reach * rng.uniform(-1, 1, boxes.shape)
-    return np.vstack([boxes, random_windows(scene, window, 2, rng)]) if with_background else boxes
+        return jittered(window_shaped(boxes, stage.layout.window), np.full(2, 0.12), 0.15, rng)
+    boxes = boxes.repeat(3, axis=0)
+    reach = np.tile(sizes(boxes), 2) * rng.uniform(0, jitter, (len(boxes), 1))
+    return boxes + reach * rng.uniform(-1, 1, boxes.shape)
 
 
 def _judged(boxes: Floats, scene: Scene, stage: Stage) -> tuple[Floats, Ints]:

@@ -15,7 +15,6 @@ from partlib.progress import stop_if_abandoned
 _BATCH = 256
 _FEWEST_STEPS = 150
 _DECAY = 0.0025  # the share of each weight that a step takes away
-_DROPOUT = 0.4  # the share of hidden units that sit out each example
 _MEMORY = 0.99  # of the running mean of each weight's squared gradient
 _GAIN = 4.0  # corrections are small numbers, and count this many times
 _STRONGEST_PULL = 0.4  # of an error in a correction, so that a sloppy label does little harm
@@ -60,6 +59,7 @@ class Network(Estimator):
         corrections: Floats | None = None,
         hidden: int = 0,
         epochs: float = 4,
+        dropout: float = 0.0,
     ) -> Self:
         """Learn by gradient descent: each class's log-odds against background, then `corrections`.
 
@@ -75,6 +75,8 @@ class Network(Estimator):
             How many hidden units. With none, this is logistic regression.
         epochs : float
             How often it goes through the examples.
+        dropout : float
+            The share of hidden units that sit out each example, so that none is relied on.
         """
         # scikit-learn's networks cannot learn both at once, and give other weights on another
         # processor. Here every product is of rounded numbers, so its sums are exact in any order.
@@ -99,7 +101,7 @@ class Network(Estimator):
             stop_if_abandoned()
             inputs = features[batch] - mean
             sums = inputs @ _rounded(first * unit) + biases
-            is_on = (sums[:, count:] > 0) & (rng.random((_BATCH, hidden), np.float32) > _DROPOUT)
+            is_on = (sums[:, count:] > 0) & (rng.random((_BATCH, hidden), np.float32) > dropout)
             units, mix = _rounded(sums[:, count:] * is_on), _rounded(mixing)
             errors = _errors(sums[:, :count] + units @ mix, targets[batch], classes)
             blame = np.hstack([errors, _rounded(errors @ mix.T * is_on)])
@@ -112,7 +114,7 @@ class Network(Estimator):
         self.weights_ = np.ascontiguousarray(np.rint(weights / scales[:, None]), np.int8)
         self.scales_ = (scales * gains).astype(np.float32)
         self.biases_ = np.rint(biases / scales - self.weights_ @ mean).astype(np.float32)
-        self.mixing_ = (mixing * (1 - _DROPOUT) * gains[:count]).astype(np.float32)
+        self.mixing_ = (mixing * (1 - dropout) * gains[:count]).astype(np.float32)
         return self
 
     def shapes(self) -> Shapes:

@@ -22,6 +22,23 @@ def starting_up() -> Iterator[None]:
         gc.enable()
 
 
+@contextmanager
+def noting_compilation() -> Iterator[None]:
+    """Say why the first run after installing takes seconds longer."""
+    from numba.core import event
+
+    say_once = cache(say)
+
+    class Notice(event.Listener):
+        def on_start(self, _: Any) -> None:
+            say_once("Compiling for this computer. This takes a few seconds, and only once.")
+
+        on_end = on_start
+
+    with event.install_listener("numba:compile", Notice()):
+        yield
+
+
 def say(message: str) -> None:
     """Print one line, above any bar. Control characters in a file's name are shown, not obeyed."""
     line = "".join(each if each.isprintable() else repr(each)[1:-1] for each in message)
@@ -42,19 +59,9 @@ def counted(count: int, noun: str) -> str:
 def progress(total: float, hidden: bool = False, **style: Any) -> Iterator[Callable[..., None]]:
     """Yield a function that takes the step and how much is done.
 
-    A terminal gets a bar, and is told why the first run after installing takes seconds longer.
-    A log gets a line for each new step, and one every few seconds.
+    A terminal gets a bar. A log gets a line for each new step, and one every few seconds.
     """
-    from numba.core import event
-
-    is_terminal, say_once, logged = sys.stderr.isatty(), cache(say), set()
-
-    class CompileNotice(event.Listener):
-        def on_start(self, _: Any) -> None:
-            if is_terminal:
-                say_once("Compiling for this computer. This happens only once.")
-
-        on_end = on_start
+    logged = set()
 
     def log(step: str, done: float) -> None:
         if not hidden and (moment := (step, time.monotonic() // _LOG_SECONDS)) not in logged:
@@ -65,11 +72,10 @@ def progress(total: float, hidden: bool = False, **style: Any) -> Iterator[Calla
         bar.set_description(step, refresh=not bar.desc.startswith(step))
         bar.update(done - bar.n)
 
-    with event.install_listener("numba:compile", CompileNotice()):
-        if hidden or not is_terminal:
-            yield log
-            return
-        from tqdm import tqdm
+    if hidden or not sys.stderr.isatty():
+        yield log
+        return
+    from tqdm import tqdm
 
-        with tqdm(total=total, leave=False, dynamic_ncols=True, **style) as bar:
-            yield move
+    with tqdm(total=total, leave=False, dynamic_ncols=True, **style) as bar:
+        yield move

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from partlib.batch import Outcome, detect_files, images_at
-from partlib.cli.console import counted, progress, say, starting_up
+from partlib.cli.console import counted, noting_compilation, progress, say, starting_up
 from partlib.detector import BUNDLED_MODEL, load_model
 from partlib.errors import PartlibError
 from partlib.io.files import is_stream, write_results
@@ -26,6 +26,7 @@ from partlib.io.table import csv_pieces
 _PASSED_ON = ("widths", "threshold", "search", "draw", "jobs", "scheduler")
 
 
+@noting_compilation()
 def run(args: SimpleNamespace) -> None:
     """Search the images, and write what is found in each as it comes."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # ends as tidily as Ctrl-C

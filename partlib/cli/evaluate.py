@@ -12,7 +12,7 @@ import click
 
 import partlib
 from partlib import Detections, Labels, PartlibError
-from partlib.cli.console import counted, progress, say
+from partlib.cli.console import counted, noting_compilation, progress, say
 from partlib.evaluation.criteria import Overlap
 from partlib.evaluation.matching import Evaluation, evaluate
 from partlib.io.files import check_output, replacing
@@ -67,6 +67,7 @@ Found = tuple[Labels, list[Detections], float | None, bool]
 """The truth, each image's detections, the threshold to count at, and whether there are scores."""
 
 
+@noting_compilation()
 def _run_model(args: SimpleNamespace) -> Found:
     """Unless the user chooses, in the split for testing, and a model of one class on its own."""
     model, wanted = partlib.load_model(args.found), args.label

@@ -12,7 +12,7 @@ import numpy as np
 from partlib import Detector, PartlibError, datasets, read_image, read_labels
 from partlib.arrays import Floats
 from partlib.boxes import sizes
-from partlib.cli.console import counted, progress, say
+from partlib.cli.console import counted, noting_compilation, progress, say
 from partlib.cli.evaluate import describe
 from partlib.evaluation import Counts
 from partlib.io.files import check_output
@@ -25,6 +25,7 @@ _SMALL_SIDE = 16  # pixels
 _ENOUGH_OBJECTS = 60  # of each class
 
 
+@noting_compilation()
 def run(args: SimpleNamespace) -> None:
     """Read the examples, learn from them, save the model, and say how good it is."""
     check_output(args.output, [])

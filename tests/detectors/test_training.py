@@ -10,7 +10,7 @@ from partlib.classifier import equalize
 from partlib.images import has_colour
 from partlib.search import Resampler
 from partlib.sizes import choose_window, window_for_crops
-from partlib.training import load_scenes, without_rare_classes
+from partlib.training import load_scenes, learnable
 from partlib.validation import UNVALIDATED_THRESHOLD, choose_threshold, split_off, split_scenes
 
 
@@ -60,7 +60,7 @@ def test_a_split_leaves_every_class_to_learn_from(seed):
 
 def test_the_commonest_class_is_kept_however_rare():
     scene = Scene(np.zeros((9, 9), np.uint8), [[0, 0, 5, 5]] * 3, labels=[*"aba"])
-    assert without_rare_classes([scene])[0].labels.tolist() == ["a", "a"]
+    assert learnable([scene])[0].labels.tolist() == ["a", "a"]
 
 
 def test_a_faint_tint_or_one_stray_picture_is_not_colour():
