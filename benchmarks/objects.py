@@ -154,7 +154,11 @@ def main() -> None:
     show_method(__doc__)
     chosen = {n: task for n, task in tasks(options.data).items() if n in (options.names or [n])}
     with threadpool_limits(1):
-        show("Objects", [row(name, task, options.dlib_python) for name, task in chosen.items()])
+        rows = []
+        for name, task in chosen.items():
+            rows.append(row(name, task, options.dlib_python))
+            print(*rows[-1].values(), sep=" | ", file=sys.stderr)
+    show("Objects", rows)
 
 
 if __name__ == "__main__":

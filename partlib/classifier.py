@@ -102,7 +102,7 @@ class Classifier(Estimator, ABC):
         return Neighbourhood()
 
     def suppress(self, boxes: Floats, activations: Floats) -> tuple[Ints, Floats, Floats]:
-        """Which windows of one class are detections, best first, with their final boxes and activations."""
+        """Which windows of a class are detections, best first, and their boxes and activations."""
         kept = suppress(boxes, activations, self.neighbourhood)
         return kept, boxes[kept], activations[kept]
 

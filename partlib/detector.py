@@ -31,7 +31,7 @@ from partlib.progress import Progress, listening, report, side_by_side
 from partlib.scenes import Scene
 from partlib.search import SCALE_RATIO, Level, Widths, clip_widths
 from partlib.sizes import SizePrior, choose_window, least_width, window_for_crops
-from partlib.training import load_scenes, learnable
+from partlib.training import learnable, load_scenes
 from partlib.validation import UNVALIDATED_THRESHOLD, Validation
 
 BUNDLED_MODEL = Path(__file__).parent / "cascade" / "cars.npz"

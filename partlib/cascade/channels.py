@@ -89,27 +89,30 @@ def _direction_sums(planes: Gray, sums: Floats) -> None:
     """Split each gradient between its two nearest directions, and add them up over each cell."""
     columns, length = np.empty(EDGES * _RUN, np.int16), planes.shape[2] - 2
     small, zero = np.int16, np.int16(0)  # Numba widens every result; narrow lanes are faster
+    one, two = np.uint64(1), np.uint64(2)  # an unsigned index needs no check for its sign
     for index in range(len(planes)):
         for start in range(0, length, _RUN):
             count = min(_RUN, length - start)
-            for x in range(EDGES * _RUN):
-                columns[x] = 0
-            for row in range(CELL):
-                above, below = planes[index, row, start:], planes[index, row + 2, start:]
-                here = planes[index, row + 1, start:]
-                for x in range(count):
-                    right = small(small(here[x + 2]) - small(here[x]))
-                    down = small(small(below[x + 1]) - small(above[x + 1]))
+            pixels = planes[index]
+            for x in range(count):
+                e = se = s = sw = w = nw = n = ne = zero
+                at = np.uint64(start + x)
+                for row in range(CELL):
+                    right = small(small(pixels[row + 1, at + two]) - small(pixels[row + 1, at]))
+                    down = small(small(pixels[row + 2, at + one]) - small(pixels[row, at + one]))
                     left, up = small(-right), small(-down)
                     across, along = max(right, left), max(down, up)
-                    columns[x] += max(small(right - along), zero)
-                    columns[x + _RUN] += max(min(right, down), zero)
-                    columns[x + 2 * _RUN] += max(small(down - across), zero)
-                    columns[x + 3 * _RUN] += max(min(left, down), zero)
-                    columns[x + 4 * _RUN] += max(small(left - along), zero)
-                    columns[x + 5 * _RUN] += max(min(left, up), zero)
-                    columns[x + 6 * _RUN] += max(small(up - across), zero)
-                    columns[x + 7 * _RUN] += max(min(right, up), zero)
+                    e = small(e + max(small(right - along), zero))
+                    se = small(se + max(min(right, down), zero))
+                    s = small(s + max(small(down - across), zero))
+                    sw = small(sw + max(min(left, down), zero))
+                    w = small(w + max(small(left - along), zero))
+                    nw = small(nw + max(min(left, up), zero))
+                    n = small(n + max(small(up - across), zero))
+                    ne = small(ne + max(min(right, up), zero))
+                columns[x], columns[x + _RUN], columns[x + 2 * _RUN] = e, se, s
+                columns[x + 3 * _RUN], columns[x + 4 * _RUN], columns[x + 5 * _RUN] = sw, w, nw
+                columns[x + 6 * _RUN], columns[x + 7 * _RUN] = n, ne
             for channel in range(min(EDGES, sums.shape[1])):  # a constant would be unrolled
                 gain = np.float32(_DIAGONAL if channel % 2 else 1)
                 own, target = columns[channel * _RUN :], sums[index, channel, start // CELL :]

@@ -30,7 +30,7 @@ RIGID: dict[str, Any] = {"classes_": ("",), "margin_": 0, "channels_": EDGES, "r
 RIGID |= {"overlap_": 0.45, "within_frame_": False, "looks_": 1, "support_": 0.0}
 """What a cascade takes for granted if it learns from crops, which all have one shape."""
 
-_FOR_CROPS = Recipe(1, 59, 1.0, degraded=1, dropout=0.15, jitter=0.1, framing=(0.5, 0.75), near=0.5)
+_FOR_CROPS = Recipe(1, 59, 0.5, degraded=1, dropout=0.15, jitter=0.1, framing=(0.5, 0.75), near=0.5)
 _PROMISING = -3.0  # log-odds
 _NO_FRAME = math.inf, math.inf
 
@@ -49,7 +49,7 @@ class CascadeClassifier(Classifier):
     combiner : Combiner
         Merges the global and the local score.
     proposals : float
-        False proposals to allow per megapixel of training scenes, or up to 12 times as many if
+        False proposals to allow per megapixel of training scenes, or up to 24 times as many if
         the objects are hard to tell from them. More is slower and misses less.
     stop_after : {"template", "alignment", "global", "parts", "fusion"}
         The step whose score is reported. The earlier ones show what each step adds.
@@ -79,7 +79,7 @@ class CascadeClassifier(Classifier):
     combiner: Combiner = field(
         default_factory=lambda: Combiner(degree=1, learner="logistic", penalty=20)
     )
-    proposals: float = 120
+    proposals: float = 60
     stop_after: Literal["template", "alignment", "global", "parts", "fusion"] = "fusion"
 
     templates_: Network = learned()

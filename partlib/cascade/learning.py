@@ -28,8 +28,8 @@ _LOWEST = -7.0  # log-odds at which nothing is worth a second look
 _NEAR = 0.35  # a box that overlaps every object less is plainly background
 _PIXELS_PER_EXAMPLE = 900  # of each kind, so that no busy scene fills the training set
 _MOST_EXAMPLES = 45_000  # of each kind
-_PEAKS_PER_PROPOSAL = 16
-_STRETCH = 12  # how many times as many boxes a floor may let pass, for the sake of the objects
+_PEAKS_PER_PROPOSAL = 32
+_STRETCH = 24  # how many times as many boxes a floor may let pass, for the sake of the objects
 
 
 class Recipe(NamedTuple):

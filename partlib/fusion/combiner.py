@@ -126,7 +126,8 @@ class Combiner(Estimator):
     def __call__(self, activations: Floats) -> Floats:
         """Equation 7: the fused activation of each row of an `(n, members)` array."""
         constant, linear, quadratic = self.form_[0, 0], self.form_[0, 1:], self.form_[1:, 1:]
-        return constant + np.vecdot(linear + activations @ quadratic, activations)
+        slopes = linear + activations @ quadratic if self.degree == 2 else linear
+        return constant + np.vecdot(slopes, activations)
 
     def shapes(self) -> Shapes:
         return {"form_": (len(self.form_), len(self.form_))}
