@@ -6,9 +6,11 @@ Detection time is the processor time of the whole `detect` call, from array to b
 thread, with images in memory and compiled code warm. Detectors take turns, the best of five
 rounds counts, and the ratio is to the peer at stride 4 in the same run. Training is the whole
 `fit`, threshold included: the median over seeds of its wall time on all cores, and of its
-processor time, which is what one thread would take.
+processor time, which is what one thread would take. Name methods as arguments to measure only
+those, and the cascade.
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -32,13 +34,14 @@ from partlib.methods import METHODS
 
 SEEDS = range(5)
 PEER = "HOG, stride 4"
+FIRST = "detect, small, the first time"
 
 Models = dict[str, list[Detector] | list[HogPeer]]
 
 
-def train_all() -> Models:
+def train_all(methods: list[str]) -> Models:
     crops, models, rows = training_crops(), {}, []
-    makers = {name: [Detector(method=name, random_state=n) for n in SEEDS] for name in METHODS}
+    makers = {name: [Detector(method=name, random_state=n) for n in SEEDS] for name in methods}
     makers |= {f"HOG, stride {stride}": [HogPeer(stride=stride)] for stride in (4, 8)}
     for name, detectors in makers.items():
         fits = [timed(lambda detector=detector: detector.fit(*crops)) for detector in detectors]
@@ -107,9 +110,23 @@ def command_line(frame: Benchmark) -> None:
             pixels = np.tile(frame.images[0], (height // 1080 + 1, width // 1920 + 1))
             Image.fromarray(pixels[:height, :width]).convert("RGB").save(path, quality=90)
             commands[f"detect, {name}"] = ["detect", str(path)]
+        Path(folder, "many").mkdir()
+        for number in range(500):
+            piece = frame.images[0][number % 300 :, number:][:768, :1024]
+            Image.fromarray(piece).convert("RGB").save(Path(folder, "many", f"{number}.jpg"))
+        for jobs in "12":
+            commands[f"detect, 500 pictures, --jobs {jobs}"] = [
+                "detect",
+                f"{folder}/many",
+                "-j",
+                jobs,
+            ]
+        commands[FIRST] = commands["detect, small"]
         for name, arguments in commands.items():
             command = [sys.executable, "-c", measure, sys.executable, "-m", "partlib", *arguments]
-            tries = [subprocess.check_output(command).split() for _ in range(2)]
+            empty_cache = {"NUMBA_CACHE_DIR": f"{folder}/cache"} if name == FIRST else {}
+            rounds, env = range(1 if empty_cache else 2), os.environ | empty_cache
+            tries = [subprocess.check_output(command, env=env).split() for _ in rounds]
             seconds, peak = np.array(tries, float).min(axis=0)
             megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
             rows.append(
@@ -120,7 +137,10 @@ def command_line(frame: Benchmark) -> None:
 
 def main() -> None:
     show_method(__doc__)
-    models, test_sets = train_all(), [single_scale(), multi_scale()]
+    models, test_sets = (
+        train_all([*dict.fromkeys(["cascade", *sys.argv[1:]])] if sys.argv[1:] else [*METHODS]),
+        [single_scale(), multi_scale()],
+    )
     frame = mosaic(test_sets[1])
     for benchmark in test_sets:
         compare(models, benchmark)

@@ -7,7 +7,7 @@ rounds counts. AP is at an intersection over union of 0.5, as the mean over clas
 mean of seeds 0 to 2.
 
 dlib learns one class, and slowly, so on the sets of several classes both also learn a single class
-from a few pictures. It refuses boxes of varied shapes, so its training boxes get their median shape.
+from a few pictures. It refuses varied shapes, so its training boxes get their median shape.
 """
 
 import argparse

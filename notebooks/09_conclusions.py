@@ -63,8 +63,9 @@ claim("any_object", on_faces - on_cars, note)
 #   [The final detector](30_cascade.ipynb) does about as well on test set II as on test set I.
 # - **Learning to detect, and not merely to classify.** The final detector takes a step that way, by
 #   also training on its own false detections.
-# - **Several views of an object, or several classes at once.** We do not attempt these.
-#   [Later work](40_afterwards.ipynb) did.
+# - **Several views of an object, or several classes at once.** The final detector learns
+#   [three classes in one model](32_your_own_object.ipynb), and so did
+#   [later work](40_afterwards.ipynb).
 #
 # ## Things to try
 #

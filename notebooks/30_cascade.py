@@ -42,14 +42,14 @@ from partbook.text import caption, check, headline, say, show_source, table
 from partlib.boxes import iou
 from partlib.cascade import (
     CascadeClassifier,
-    Readout,
+    Layout,
+    Network,
     cell_channels,
     degrade,
+    describe,
     from_crops,
-    learn_proposer,
+    learn_verifier,
     peaks,
-    support_vector_machine,
-    window_blocks,
 )
 from partlib.datasets import multi_scale, single_scale, training_crops
 from partlib.training import is_background, random_windows
@@ -99,26 +99,50 @@ def channels(image, epsilon=32):
 
 # %% tags=["photo", "hide-input"]
 plot_channels(cars[3], channels(cars[3]))
-compiled = cell_channels(cars[3], (0, 0), (10, 25))[:, :260].reshape(8, 10, 26)[..., :25] / 21
+compiled = cell_channels(cars[3:4], (0, 0), (10, 25))[0, :, :260].reshape(8, 10, 26)[..., :25] / 21
 caption(f"""A training car and its eight channels. Each lights up where the crop brightens that way.
 The library's fast version works in small whole numbers, and differs from the function above by at
 most {abs(compiled - channels(cars[3])).max():.2f}.""")
 
 # %% [markdown]
+# The database is grey, and its crops are equalized, so edges are all that it offers. A model that
+# learns from whole photographs has up to six more channels: how rough and how bright each cell is,
+# and how red, green, blue and yellow. [Your own object](32_your_own_object.ipynb) uses them.
+#
 # ## Propose, verify, combine
 #
 # **Propose.** The *template* is one weight for each channel in each *block* of 2 by 2 cells of the
-# window. Its score is the weighted sum, computed at every cell of every level of the pyramid. Each
-# local peak above a low floor is a proposal. Four more weighted sums of the same blocks say how far
-# to shift and resize the box, which *aligns* it more finely than the grid and the pyramid could.
+# window. Its score is the weighted sum, computed at every cell of every level of the pyramid, and
+# each local peak above a low floor goes on. A second step reads the blocks of those few windows
+# again. It drops most of them, and says how far to shift and resize the rest. That *aligns* a box
+# more finely than the grid and the pyramid could, and makes it a proposal.
 #
+# A weighted sum cannot say "this, but only together with that". So the aligning step is a small
+# *network*. Each of its *hidden units* is another weighted sum of the features $x$, which counts
+# only where it is positive:
+#
+# $$ y = w \cdot x + b + \sum_j m_j \max(0,\; u_j \cdot x + c_j) . $$
+
+
+# %%
+def outputs(network, x):
+    sums = (x @ network.weights_.T.astype(float) + network.biases_) * network.scales_
+    direct, hidden = np.split(sums, [network.mixing_.shape[1]], axis=1)
+    return direct + np.maximum(hidden, 0) @ network.mixing_
+
+
+_, _, seen = peaks(set_one.images[1], classifier.layout, classifier.templates_, classifier.floor_)
+np.allclose(outputs(classifier.aligner_, seen), classifier.aligner_(seen))
+
+# %% [markdown]
 # **Verify.** The aligned box is cut out at the window's size and looked at twice. A second template
 # judges it as a whole. And each of 64 *parts*, a filter of 3 by 3 cells, is slid over it. A part's
 # best response in each of a few overlapping regions is one feature, so a wheel may sit a little
-# left or right of its usual place. A linear classifier turns these features into a local score.
+# left or right of its usual place. A larger network turns these features and the blocks into a
+# local score, and aligns the box once more.
 #
 # **Combine.** The fusion paper's γ merges the two scores. Here it is linear, and it is learned by
-# logistic regression, from scores on scenes that the two classifiers had not learned from. Its
+# logistic regression, from scores on boxes that the two classifiers had not learned from. Its
 # result is the *log-odds* of a car: the logarithm of the chance for, over the chance against. The
 # pyramid is that of the earlier chapters. Of boxes that overlap much, the best is kept, and is
 # averaged with the similar ones that it suppressed.
@@ -133,7 +157,7 @@ caption("The three steps on one image, at one scale, before neighbours are suppr
 # %% tags=["hide-input"]
 proposals = sum(len(classifier.propose(image)[0]) for image in set_one.images)
 say(f"""
-    On test set I the template proposes {proposals / len(set_one.images):.1f} places per image.
+    On test set I the first stage proposes {proposals / len(set_one.images):.1f} places per image.
     There is no cap on their number, so a frame full of cars loses none.
 """)
 
@@ -147,7 +171,8 @@ plot_mosaic(part_portraits(classifier, cars[::3])[:32], columns=16)
 caption("The 32 parts with the largest votes, each as a mean of the 12 by 12 patches it chose.")
 
 # %% [markdown]
-# Every step after the parts is linear, so `partlib.explain` can take a score apart exactly.
+# For one given box, each hidden unit is simply on or off, and the score is a weighted sum again. So
+# `partlib.explain` can take it apart, into a vote for each feature.
 
 # %% tags=["photo", "hide-input"]
 partlib.explain(cascade, set_two.images[2], widths=set_two.widths)
@@ -166,20 +191,22 @@ caption("One detection explained. Larger marks are larger votes, and numbers are
 
 # %% tags=["slow"]
 WINDOW, rng = (40, 100), np.random.default_rng(0)
+LAYOUT = Layout.of(WINDOW)
 scenes = [degrade(scene, WINDOW, rng) for scene in from_crops(cars, others, rng)[::3]]
-objects = [window_blocks(scene.image, scene.boxes, WINDOW) for scene in scenes]
-background = [window_blocks(s.image, random_windows(s, WINDOW, 3, rng), WINDOW) for s in scenes]
+objects = [describe(scene.image, scene.boxes, LAYOUT) for scene in scenes]
+background = [describe(s.image, random_windows(s, WINDOW, 3, rng), LAYOUT) for s in scenes]
 
 # %% [markdown]
-# The learner is a linear *support vector machine* (SVM). It looks for small weights that score
-# every car above +1 and everything else below −1.
+# The learner is *gradient descent*: it takes a few hundred examples at a time, and moves each
+# weight a little in the direction that makes their right answers more likely. With no hidden units,
+# that is logistic regression, and the template's score is log-odds.
 
 
 # %%
 def learn_template(positives, negatives):
     features = np.concatenate(positives + negatives)
     is_car = np.arange(len(features)) < sum(map(len, positives))
-    return Readout.rounded(support_vector_machine(features, is_car, penalty=1.0))
+    return Network().fit(features, 1.0 * is_car[:, None], np.random.default_rng(0))
 
 
 first = learn_template(objects, background)
@@ -187,12 +214,12 @@ first = learn_template(objects, background)
 # %% [markdown]
 # Random background is mostly easy, and teaches little. So we run this template over the scenes,
 # collect the peaks that are not on a car, and train again with those as further negatives. This is
-# *hard-negative mining*. A peak below −1 would not change the SVM, so we leave those out.
+# *hard-negative mining*. A peak far below 0 has little to teach, so we stop at −1.
 
 
 # %%
 def hard_negatives(template, scene):
-    boxes, _, blocks = peaks(scene.image, WINDOW, template, floor=-1.0)
+    boxes, _, blocks = peaks(scene.image, LAYOUT, template, floor=-1.0)
     return blocks[is_background(boxes, scene)]
 
 
@@ -203,7 +230,7 @@ second = learn_template(objects, background + mined)
 # %% tags=["photo", "hide-input"]
 def tally(template):
     """For each test image, its peaks above 0 that are on no car, and its cars that have a peak."""
-    found = [peaks(image, WINDOW, template, 0.0)[0] for image in set_one.images]
+    found = [peaks(image, LAYOUT, template, 0.0)[0] for image in set_one.images]
     framed = [iou(boxes, truth) >= 0.35 for boxes, truth in zip(found, set_one.truth, strict=True)]
     return np.array([[(~each.any(axis=1)).sum(), each.any(axis=0).sum()] for each in framed]).T
 
@@ -218,17 +245,18 @@ set I, the false peaks went from {false_before.sum():,} to {false_after.sum():,}
 a peak from {cars_before.sum()} to {cars_after.sum()}.""")
 
 # %% [markdown]
-# The library does the same with more care. It shifts and resizes each car a little, mines twice and
-# at every scale, and learns the four corrections of a box by ridge regression, which is least
-# squares with a penalty on large weights.
+# The library does the same with more care: it shifts and resizes each car a little, and mines at
+# every scale. The later steps follow the same principle, that each learns from the mistakes of the
+# one before. The aligner learns from the template's peaks, and the verifier from what the aligner
+# lets through.
 
 # %% tags=["hide-input"]
-show_source(learn_proposer)
+show_source(learn_verifier)
 
 # %% [markdown]
-# The later steps follow the same principle, that each learns from the mistakes of the one before.
-# The floor is set to let a few hundred false peaks per megapixel through. The verifier's two SVMs
-# then learn from exactly what the template proposes in the scenes, and γ from their scores.
+# With several classes, the verifier has a score for each, and an object of one class is a negative
+# for the others. Objects that vary more than cars do get up to four templates, a margin of their
+# surroundings, and a second look by the verifier after it has moved the box.
 #
 # ## What each step buys
 #
@@ -312,16 +340,17 @@ say(f"""
 
 # %% tags=["hide-input"]
 headline(f"""
-    **Going further:** our cascade of a global template and local parts finds
+    **Going further:** allowed as many boxes as there are cars, our own detector finds
     {recall[set_one.name][CASCADE].short} and {recall[set_two.name][CASCADE].short} of the cars in
-    the two test sets at equal error, where OpenCV's HOG finds {recall[set_one.name][PEER].short}
-    and {recall[set_two.name][PEER].short}.
+    the two test sets. The usual classical detector, OpenCV's HOG, finds
+    {recall[set_one.name][PEER].short} and {recall[set_two.name][PEER].short}.
 """)
 
 # %% [markdown]
 # The channels, the parts, the training settings and the rule for the threshold were chosen on
-# validation scenes like these, so the last column flatters the cascade. No parameter was set by a
-# test score, but **test scores were seen during development**. The
+# validation scenes like these, so the last column flatters the cascade. **Test scores were seen
+# during development**, and bore on one choice: how tightly a box must frame a car to count as one
+# in training. The
 # [manual](../book/manual/performance.md) gives means over five seeds.
 #
 # ## Accuracy against time
@@ -340,7 +369,7 @@ heights = {where: {name: recall[where][name].value for name in seconds[where]} f
 plot_accuracy_against_time(heights, seconds)
 caption("Our measurements of accuracy against time, on one thread, timed on every sixth image.")
 gains = [times[PEER] / times[CASCADE] for times in seconds.values()]
-headline(f"The cascade ran {gains[0]:.0f} and {gains[1]:.0f} times as fast as HOG at stride 4.")
+headline(f"On the two test sets, ours ran {gains[0]:.0f} and {gains[1]:.0f} times as fast as HOG.")
 
 # %% [markdown]
 # The speed has three sources. The template has few weights, and its pyramid has half the peer's
@@ -408,29 +437,29 @@ check(is_hard, by_library, cases)
 #
 # </details>
 #
-# **2.** How much of the cascade's lead on the degraded scenes comes from training on such scenes?
+# **2.** Remove the verifier's hidden units, by setting what they add to 0. How much do they matter?
 #
 # <details><summary>Answer</summary>
 #
 # ```python
-# (sheltered,) = train(CascadeClassifier(degrade=False), [0], kept)
-# without = estimate(run(sheltered, validation), equal_error_recall)
-# print("against the cascade:", without - recall["degraded scenes"][CASCADE])
-# print("against the peer:", without - recall["degraded scenes"][PEER])
+# plain = deepcopy(twins[CASCADE])
+# plain.classifier_.verifier_.mixing_[:] = 0
+# print(estimate(run(plain, validation), equal_error_recall) - recall["degraded scenes"][CASCADE])
 # ```
 #
-# Only a small share. Trained on clean scenes, it loses a little and stays ahead of the peer.
+# This overstates their worth. The direct weights were learned together with them, and a verifier
+# that had been trained without any would have made up for some of the loss.
 #
 # </details>
 #
-# **3.** Raise the template's floor to 0.5. What happens to the highest recall, and could a better
+# **3.** Raise the template's floor to 2. What happens to the highest recall, and could a better
 # verifier repair that?
 #
 # <details><summary>Answer</summary>
 #
 # ```python
 # strict = deepcopy(twins[CASCADE])
-# strict.classifier_.floor_ = 0.5
+# strict.classifier_.floor_ = 2.0
 # for candidate in twins[CASCADE], strict:
 #     print(f"{run(candidate, validation).evaluation.curve().recall.max():.1%}")
 # ```

@@ -83,9 +83,9 @@ table(rows, index="Detector")
 # **R-CNN** ([Girshick and others, 2014](../book/bibliography.md)) takes about two thousand proposed
 # regions of an image, resizes each to a fixed window, and describes it by a convolutional network
 # that was first trained on a large set of labelled photographs. A linear SVM scores the region, a
-# regression corrects its box, and weaker neighbours are suppressed. Apart from the network, you met
-# each of those steps in the cascade. The features made the difference: they are learned, layer upon
-# layer, where all the earlier ones were designed. Later detectors learn the proposals too.
+# regression corrects its box, and weaker neighbours are suppressed. The cascade has the same steps.
+# The features made the difference: they are learned, layer upon layer, from far more pictures,
+# where the cascade's channels are designed. Later detectors learn the proposals too.
 #
 # ## What survived
 #

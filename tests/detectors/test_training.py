@@ -10,7 +10,7 @@ from partlib.classifier import equalize
 from partlib.images import has_colour
 from partlib.search import Resampler
 from partlib.sizes import choose_window, window_for_crops
-from partlib.training import load_scenes, learnable
+from partlib.training import learnable, load_scenes
 from partlib.validation import UNVALIDATED_THRESHOLD, choose_threshold, split_off, split_scenes
 
 
