@@ -328,9 +328,8 @@ class Detector(Estimator):
 
     def _levels(self, pixels: Pixels, widths: Widths | None) -> Iterator[Level]:
         own, least = self.classifier_, self.least_width_
-        if self.sizes_ and not widths:  # a smaller picture may be one that was shrunk
-            shrunk = least * float(self.sizes_.zoom(math.prod(pixels.shape[:2])))
-            least = min(least, max(shrunk, own.window_[1] / 2))
+        if self.sizes_ and not widths:
+            least = self.sizes_.least_width(least, own.window_, math.prod(pixels.shape[:2]))
         span = widths or (least, math.inf)
         return search.pyramid(own.prepare(pixels), own.window_, span, own.overhang, own.resampler)
 

@@ -20,6 +20,7 @@ _ROOM = 1.4  # how much smaller than the smallest example an object may be
 _LEAST_SPREAD = 0.1  # of the logarithm of a size
 _DOUBT = 1.8  # adds to that spread, over the square root of the number of pictures
 _WORST = 5.0  # log-odds, so that a plain enough object is found at any size
+_RAREST = 2.3  # spreads under the usual size, which leaves out one object in a hundred
 _ENOUGH_PICTURES = 20
 
 
@@ -112,6 +113,14 @@ class SizePrior(Estimator):
     def zoom(self, picture_area: ArrayLike) -> Floats:
         """How many times the usual picture's side this one's is."""
         return np.sqrt(np.maximum(picture_area, 1)) / self.picture_
+
+    def least_width(self, usual: float, window: Shape, picture_area: int) -> float:
+        """Where to start searching this picture, if one of the usual size starts at `usual`."""
+        zoom = float(self.zoom(picture_area))
+        if self.is_relative_:  # smaller boxes would cost most of the time, and stand no chance
+            side = np.exp(self.means_ - _RAREST * self.spreads_).min() * zoom
+            return max(float(side) * (window[1] / window[0]) ** 0.5, min(usual, window[1] / 2))
+        return min(usual, max(usual * zoom, window[1] / 2))  # a small picture may be a shrunk one
 
     def __call__(self, boxes: Floats, picture_area: int) -> Floats:
         """What to add to the log-odds of each box and class."""

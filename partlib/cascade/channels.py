@@ -38,13 +38,8 @@ def cell_channels(images: Pixels, corner: Shape, cells: Shape, count: int = EDGE
     greys = _greys(images.ravel()).reshape(images.shape[:3]) if images.ndim == 4 else images
     _direction_sums(_pixel_rows(greys, corner, cells), channels)
     if count > EDGES:
-        _add_tones(
-            images.reshape(len(images), images.shape[1], -1),
-            greys.shape[2],
-            corner,
-            cells,
-            channels,
-        )
+        samples = images.reshape(*images.shape[:2], -1)
+        _add_tones(samples, greys.shape[2], corner, cells, channels)
     _normalize(channels, rows, cols)
     return channels
 

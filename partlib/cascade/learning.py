@@ -43,6 +43,7 @@ class Recipe(NamedTuple):
     degraded: float = 0.45
     """The share of scenes that may get defects. Photographs bring their own, unlike collages."""
     dropout: float = 0.4
+    epochs: int = 6
     jitter: float = 0.3
     """How far the verifier's own examples of an object are off, as a share of its sides."""
     framing: tuple[float, float] = 0.4, 0.7
@@ -129,9 +130,8 @@ def learn_verifier(
     held = len(features) // 20  # γ learns from boxes that its members have not learned from
     blocks = features[held:, : cascade.layout.blocks]
     cascade.judge_ = Network().fit(blocks, chances[held:], rng, epochs=1)
-    cascade.verifier_ = Network().fit(
-        features[held:], chances[held:], rng, corrections[held:], recipe.hidden, 6, recipe.dropout
-    )
+    settings = recipe.hidden, recipe.epochs, recipe.dropout
+    cascade.verifier_ = Network().fit(features[held:], chances[held:], rng, corrections[held:], *settings)
     evidence = cascade.weigh(features[:held])[0].reshape(-1, 2)
     cascade.combiner_ = replace(cascade.combiner).fit(evidence, chances[:held].ravel() > 0.5)
 
