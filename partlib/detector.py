@@ -299,13 +299,10 @@ class Detector(Estimator):
         """Best first, what survives suppression: each one's place among all the accepted windows,
         and its class, box and activation. Given the picture's `area`, sizes count too."""
         classifier, count = self.classifier_, len(self.classes_)
-        all_boxes: list[Floats] = [np.empty((0, 4))]
-        all_activations: list[Floats] = [np.empty((0, count))]
-        for image, scale in levels:
-            boxes, activations = classifier.score_windows(image)
-            all_boxes.append(boxes / scale)
-            all_activations.append(activations.reshape(-1, count))
-        boxes, activations = np.concatenate(all_boxes), np.concatenate(all_activations)
+        scored = [(*classifier.score_windows(image), scale) for image, scale in levels]
+        scored = scored or [(np.empty((0, 4)), np.empty(0), 1.0)]
+        boxes = np.concatenate([boxes / scale for boxes, _, scale in scored])
+        activations = np.concatenate([each[1] for each in scored], dtype=float).reshape(-1, count)
         if self.sizes_ and area:
             activations += self.sizes_(boxes, area)
         if count == 1:  # merging would be a tenth of the time for a small picture
@@ -391,7 +388,7 @@ def _crops(images: Iterable[ImageLike] | StrPath, as_gray: bool) -> list[Pixels]
 
 
 def _checked_threshold(threshold: Any) -> float:
-    if not (isinstance(threshold, float | Real) and 0 <= float(threshold) <= 1):
+    if not (isinstance(threshold, (float, Real)) and 0 <= float(threshold) <= 1):
         raise PartlibError(f"the threshold must be from 0 to 1, not {threshold!r}")
     return float(threshold)
 

@@ -30,7 +30,17 @@ RIGID: dict[str, Any] = {"classes_": ("",), "margin_": 0, "channels_": EDGES, "r
 RIGID |= {"overlap_": 0.45, "within_frame_": False, "looks_": 1, "support_": 0.0}
 """What a cascade takes for granted if it learns from crops, which all have one shape."""
 
-_FOR_CROPS = Recipe(1, 59, 0.5, degraded=1, dropout=0.15, jitter=0.1, framing=(0.5, 0.75), near=0.5)
+_FOR_CROPS = Recipe(
+    templates=1,
+    hidden=59,
+    safety=1,
+    clutter=2,
+    degraded=1,
+    dropout=0.15,
+    jitter=0.1,
+    framing=(0.5, 0.75),
+    near=0.5,
+)
 _PROMISING = -3.0  # log-odds
 _NO_FRAME = math.inf, math.inf
 
@@ -206,6 +216,8 @@ class CascadeClassifier(Classifier):
         return boxes, scores.reshape(-1, len(self.classes_)) if len(self.classes_) > 1 else scores
 
     def suppress(self, boxes: Floats, activations: Floats) -> tuple[Ints, Floats, Floats]:
+        if len(boxes) < 2:  # as in most small pictures
+            return np.arange(len(boxes)), boxes, activations
         kept, means, agreement = suppress_and_average(boxes, activations, self.neighbourhood)
         if not self.support_:
             return kept, means, activations[kept]

@@ -104,7 +104,9 @@ def describe(image: Pixels, boxes: Floats, layout: Layout, filters: Floats | Non
         if filters is not None:
             _pool_parts(channels.reshape(len(some), -1), cells, filters, regions(cells), some, rows)
         offsets = merge_blocks(channels, cells[1] + 1, cells)
-        gather(channels.ravel(), np.arange(0, channels.size, channels[0].size), offsets, rows)
+        gather(
+            channels.ravel(), np.arange(0, channels.size, channels.size // len(some)), offsets, rows
+        )
     return features
 
 

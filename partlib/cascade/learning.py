@@ -40,10 +40,11 @@ class Recipe(NamedTuple):
     """The verifier's hidden units. The aligner has a third as many."""
     safety: float
     """By how much, in log-odds, new objects may score lower than those that were learned."""
+    clutter: float = 1
+    """How many times the usual number of false proposals its scenes are allowed."""
     degraded: float = 0.45
     """The share of scenes that may get defects. Photographs bring their own, unlike collages."""
     dropout: float = 0.4
-    epochs: int = 6
     jitter: float = 0.3
     """How far the verifier's own examples of an object are off, as a share of its sides."""
     framing: tuple[float, float] = 0.4, 0.7
@@ -121,7 +122,7 @@ def learn_verifier(
     """Learn to judge what the first stage proposes: as a whole, by its parts, and by both."""
     stage = Stage(cascade.layout, cascade.propose, cascade.filters_)
     cascade.second_floor_ = _LOWEST
-    floor = _floor(scenes[::9], stage, cascade.proposals, recipe.safety)
+    floor = _floor(scenes[::9], stage, recipe.clutter * cascade.proposals, recipe.safety)
     cascade.second_floor_ = floor - 1.5  # in new pictures, the aligner is less sure
     features, overlaps, labels, corrections = _examples(scenes, stage, recipe, rng)
     cascade.second_floor_ = floor
@@ -130,8 +131,10 @@ def learn_verifier(
     held = len(features) // 20  # γ learns from boxes that its members have not learned from
     blocks = features[held:, : cascade.layout.blocks]
     cascade.judge_ = Network().fit(blocks, chances[held:], rng, epochs=1)
-    settings = recipe.hidden, recipe.epochs, recipe.dropout
-    cascade.verifier_ = Network().fit(features[held:], chances[held:], rng, corrections[held:], *settings)
+    settings = recipe.hidden, 6, recipe.dropout
+    cascade.verifier_ = Network().fit(
+        features[held:], chances[held:], rng, corrections[held:], *settings
+    )
     evidence = cascade.weigh(features[:held])[0].reshape(-1, 2)
     cascade.combiner_ = replace(cascade.combiner).fit(evidence, chances[:held].ravel() > 0.5)
 

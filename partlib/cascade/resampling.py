@@ -51,8 +51,8 @@ def _samples(image: Pixels, sides: tuple[int, int, int], boxes: Floats, shape: S
             for x in range(last - first):
                 target[x] = up * upper[x] + down * lower[x]
             for x in range(cols):
-                left = taps[2 * x]
-                lanes.blend(result, place, blended, left, left + depth, taps[2 * x + 1])
+                left, share = taps[np.uint64(2 * x)], taps[np.uint64(2 * x + 1)]
+                lanes.blend(result, place, blended, left, left + depth, share)
                 place += depth
     return result[:place]
 

@@ -160,9 +160,11 @@ def _peaks(
     reach = max(window[0] // CELL // 10, 1), max(window[1] // CELL // 10, 1)
     places, count = np.empty(shape[0] * shape[1], np.int64), 0
     for row in range(shape[0]):
-        line = scores[row * stride :]
+        line, last = scores[row * stride :], shape[1] - 1
         for col in range(shape[1]):
-            if line[col] > floor and _is_peak(scores, row, col, shape, reach, stride):
+            # Most places lose to one beside them, which takes no branch to see.
+            is_high = line[col] >= max(line[max(col - 1, 0)], line[min(col + 1, last)])
+            if is_high & (line[col] > floor) and _is_peak(scores, row, col, shape, reach, stride):
                 places[count], count = row * stride + col, count + 1
     boxes = np.empty((count, 4))
     for index in range(count):
