@@ -43,6 +43,8 @@ def peaks(
     """The windows where the best template's score peaks above `floor`: boxes, scores and blocks."""
     window, margin, count, cells, _ = layout
     tall, wide = window[0] // CELL, window[1] // CELL
+    if min(tall, wide) < 2 or margin < 0:
+        raise PartlibError("the window is smaller than a block")
     top, left = math.ceil(OVERHANG * tall), math.ceil(OVERHANG * wide)
     down = max(-(-image.shape[0] // CELL) + 2 * top - tall, 0)
     across = max(-(-image.shape[1] // CELL) + 2 * left - wide, 0)

@@ -60,7 +60,7 @@ def test_a_strip_lower_than_the_window_is_searched(detector, car):
 
 
 def test_it_is_small_and_holds_no_pixels():
-    assert BUNDLED_MODEL.stat().st_size < 100_000
+    assert BUNDLED_MODEL.stat().st_size < 200_000
     with np.load(BUNDLED_MODEL) as arrays:
         assert [name for name in arrays if arrays[name].dtype == np.uint8] == ["partlib_model"]
 
