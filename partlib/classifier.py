@@ -1,7 +1,7 @@
 """What a detector asks of a classifier, and the papers' way of providing it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
@@ -18,7 +18,16 @@ from partlib.estimator import Estimator, all_or_nothing, learned
 from partlib.images import to_crops, to_gray
 from partlib.progress import report
 from partlib.scenes import Scene
-from partlib.search import REJECTED, SCALE_RATIO, Grid, Neighbourhood, Resampler, pyramid, suppress
+from partlib.search import (
+    REJECTED,
+    SCALE_RATIO,
+    Grid,
+    Level,
+    Neighbourhood,
+    Resampler,
+    pyramid,
+    suppress,
+)
 from partlib.sizes import WINDOW_AREAS
 from partlib.training import Crops, jittered, random_windows, with_mirrors
 
@@ -39,6 +48,13 @@ def equalize(image: Gray) -> Gray:
     counts, _ = skimage.exposure.histogram(image, source_range="dtype")
     middle_ranks = (counts.cumsum() - counts / 2) / image.size
     return (255 * middle_ranks + 0.5).astype(np.uint8).take(image)
+
+
+def joined(found: list[tuple[float, Floats, Floats]]) -> tuple[Floats, Floats]:
+    """From each level's scale, boxes and scores, all the boxes at scale 1 and all the scores."""
+    found = found or [(1.0, np.empty((0, 4)), np.empty(0))]
+    boxes = np.concatenate([boxes / scale for scale, boxes, _ in found])
+    return boxes, np.concatenate([scores for _, _, scores in found], dtype=float)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -81,6 +97,10 @@ class Classifier(Estimator, ABC):
 
         With several classes, the activations have a column for each.
         """
+
+    def score_levels(self, levels: Iterable[Level]) -> tuple[Floats, Floats]:
+        """The same for a whole pyramid, with the boxes in the pixels of the original image."""
+        return joined([(scale, *self.score_windows(image)) for image, scale in levels])
 
     def prepare(self, image: Gray) -> Gray:
         """What is done once to a whole image or crop, before it is resized."""

@@ -38,6 +38,7 @@ BUNDLED_MODEL = Path(__file__).parent / "cascade" / "cars.npz"
 
 _VALIDATION_SCALES = 1.0, 1.4
 _WEAK = 100  # for an image of up to a megapixel
+_SAME = search.Neighbourhood(-1, -1, 0.8, veto=False, of_larger=True)  # one object, two classes
 
 Search = Literal["suppression", "elimination"]
 
@@ -299,10 +300,8 @@ class Detector(Estimator):
         """Best first, what survives suppression: each one's place among all the accepted windows,
         and its class, box and activation. Given the picture's `area`, sizes count too."""
         classifier, count = self.classifier_, len(self.classes_)
-        scored = [(*classifier.score_windows(image), scale) for image, scale in levels]
-        scored = scored or [(np.empty((0, 4)), np.empty(0), 1.0)]
-        boxes = np.concatenate([boxes / scale for boxes, _, scale in scored])
-        activations = np.concatenate([each[1] for each in scored], dtype=float).reshape(-1, count)
+        boxes, activations = classifier.score_levels(levels)
+        activations = activations.reshape(-1, count)
         if self.sizes_ and area:
             activations += self.sizes_(boxes, area)
         if count == 1:  # merging would be a tenth of the time for a small picture
@@ -311,6 +310,8 @@ class Detector(Estimator):
         found = [classifier.suppress(boxes, column.copy()) for column in activations.T]
         kept, boxes, activations = map(np.concatenate, zip(*found, strict=True))
         classes = np.arange(count).repeat([len(each[0]) for each in found])
+        is_second = search.kept_and_beaten(boxes, activations, _SAME)[1] != np.arange(len(boxes))
+        activations[is_second] = -np.logaddexp(0, -activations[is_second])  # under even odds
         order = (-activations).argsort(kind="stable")
         return kept[order], classes[order], boxes.take(order, axis=0), activations[order]
 

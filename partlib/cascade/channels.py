@@ -3,12 +3,12 @@
 Every stage looks at nothing else. The channels of `n` images of `rows` by `cols` cells are one
 array of shape `(n, channels, size)`, with cell `(row, col)` at `row * (cols + 1) + col`. Flat
 planes let each step be one long loop. The spare column and the `_SLACK` at the end may be read,
-but mean nothing.
+but mean nothing. The kernels take channels in pairs, as `lanes` multiplies them.
 """
 
 import numpy as np
 
-from partlib.arrays import Floats, Gray, Pixels, Shape
+from partlib.arrays import Floats, Gray, Ints, Pixels, Shape
 from partlib.cascade.lanes import LANES
 from partlib.compiling import kernel
 from partlib.errors import PartlibError
@@ -25,12 +25,18 @@ _DIAGONAL = 2**0.5
 _HUES = (2, -2, 0), (-2, 2, 0), (-1, -1, 2), (1, 1, -2)  # as weights of red, green and blue
 
 
-def cell_channels(images: Pixels, corner: Shape, cells: Shape, count: int = EDGES) -> Floats:
+def cell_channels(images: Pixels, corner: Shape, cells: Shape, count: int = EDGES) -> Ints:
     """Whole numbers from 0 to 63 for the cells that start at pixel `corner`, a `(top, left)`.
 
     An edge channel is the square root of the cell's gradient in one direction over the mean
     gradient of the 3x3 cells around it. Outside an image, its edge pixels are repeated.
     """
+    pairs = paired_channels(images, corner, cells, count)
+    return np.stack([pairs & 0xFFFF, pairs >> 16], axis=2).reshape(len(images), count, -1)
+
+
+def paired_channels(images: Pixels, corner: Shape, cells: Shape, count: int) -> Ints:
+    """The same in half as many planes, with each odd channel in the upper 16 bits."""
     rows, cols = cells
     if not images.size or rows < 1 or cols < 1 or count not in (EDGES, GREYS, COLOURS):
         raise PartlibError("there must be pixels, cells, and a known number of channels")
@@ -40,8 +46,7 @@ def cell_channels(images: Pixels, corner: Shape, cells: Shape, count: int = EDGE
     if count > EDGES:
         samples = images.reshape(*images.shape[:2], -1)
         _add_tones(samples, greys.shape[2], corner, cells, channels)
-    _normalize(channels, rows, cols)
-    return channels
+    return _normalized_pairs(channels, rows, cols)
 
 
 @kernel
@@ -117,11 +122,12 @@ def _direction_sums(planes: Gray, sums: Floats) -> None:
 
 
 @kernel
-def _normalize(channels: Floats, rows: int, cols: int) -> None:
+def _normalized_pairs(channels: Floats, rows: int, cols: int) -> Ints:
     """Divide edges by those around them. Cells past the border count as copies of the nearest."""
     stride, size, edges = cols + 1, rows * (cols + 1), min(EDGES, channels.shape[1])
     total, gains = np.empty(size, np.float32), np.empty(size, np.float32)
     upright = np.empty(cols + 3, np.float32)
+    pairs = np.empty((len(channels), channels.shape[1] // 2, channels.shape[2]), np.int32)
     for index in range(len(channels)):
         for cell in range(size):
             total[cell] = 0
@@ -141,10 +147,14 @@ def _normalize(channels: Floats, rows: int, cols: int) -> None:
                 target[col] = upright[col] + upright[col + 1] + upright[col + 2]
         for cell in range(size):
             gains[cell] = np.float32(9 * _UNIT * _UNIT) / (gains[cell] + np.float32(9 * _QUIET))
-        for channel in range(edges):
-            plane = channels[index, channel]
+        for pair in range(pairs.shape[1]):
             for cell in range(size):
-                plane[cell] = np.floor(np.sqrt(plane[cell] * gains[cell]) + np.float32(0.5))
+                low, high = channels[index, 2 * pair, cell], channels[index, 2 * pair + 1, cell]
+                if 2 * pair < edges:
+                    low = np.sqrt(low * gains[cell]) + np.float32(0.5)
+                    high = np.sqrt(high * gains[cell]) + np.float32(0.5)
+                pairs[index, pair, cell] = np.int32(low) | np.int32(high) << 16
+    return pairs
 
 
 @kernel

@@ -1,7 +1,7 @@
 """The cascade's three steps: propose, verify, combine."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
@@ -16,14 +16,14 @@ from partlib.cascade.learning import Recipe, learn_aligner, learn_templates, lea
 from partlib.cascade.network import Network, against_the_rest
 from partlib.cascade.resampling import FastResampler
 from partlib.cascade.template import OVERHANG, Layout, corrected, peaks
-from partlib.classifier import Classifier
+from partlib.classifier import Classifier, joined
 from partlib.errors import PartlibError
 from partlib.estimator import Shapes, all_or_nothing, learned
 from partlib.fusion import Combiner
 from partlib.images import has_colour
 from partlib.progress import report
 from partlib.scenes import Scene
-from partlib.search import Neighbourhood, Resampler, suppress_and_average
+from partlib.search import Level, Neighbourhood, Resampler, kept_and_beaten, suppress_and_average
 from partlib.training import Crops, stack_crops, with_mirrors
 
 RIGID: dict[str, Any] = {"classes_": ("",), "margin_": 0, "channels_": EDGES, "reach_": 0.35}
@@ -42,6 +42,9 @@ _FOR_CROPS = Recipe(
     near=0.5,
 )
 _PROMISING = -3.0  # log-odds
+_CROWD = 128  # fewer proposals are all verified, which is a little more accurate
+_PIXELS_PER_VERDICT = 4000  # searching this many takes as long as verifying one box
+_ALIKE = Neighbourhood(-1, -1, overlap=0.65, veto=False, of_larger=True)
 _NO_FRAME = math.inf, math.inf
 
 
@@ -198,13 +201,39 @@ class CascadeClassifier(Classifier):
         judged, boxes = boxes, self._corrected(image, boxes, outputs)
         for _ in range(1, self.looks_):  # a box that shows promise is judged where it has moved to
             again = evidence[..., 1].max(axis=1) > _PROMISING
+            if not again.any():
+                break
             judged = np.where(again[:, None], boxes, judged)
             evidence[again], outputs = self.weigh(self.describe(image, boxes[again]))
             boxes[again] = self._corrected(image, boxes[again], outputs)
         return boxes, evidence, judged
 
     def score_windows(self, image: Pixels) -> tuple[Floats, Floats]:
-        boxes, scores = self.propose(image)
+        return self._scored(image, *self.propose(image))
+
+    def score_levels(self, levels: Iterable[Level]) -> tuple[Floats, Floats]:
+        if not self.support_:  # no box stands for another, so the levels need not meet
+            return super().score_levels(levels)
+        chosen, leaders, lags = self.shortlist(levels)
+        boxes, scores = joined([(at.scale, *self._scored(at.image, *own)) for at, *own in chosen])
+        return boxes[leaders], (scores[leaders].T - lags).T
+
+    def shortlist(
+        self, levels: Iterable[Level]
+    ) -> tuple[list[tuple[Level, Floats, Floats]], Ints, Floats]:
+        """Each level with the proposals worth verifying and their scores. Then, for every
+        proposal, which of those stands for it, and by how much it scored less."""
+        proposed = [(level, *self.propose(level.image)) for level in levels]
+        boxes, scores = joined([(level.scale, *own) for level, *own in proposed])
+        leaders = own = np.arange(len(boxes))
+        pixels = sum(math.prod(level.image.shape[:2]) for level, _, _ in proposed)
+        if self.support_ and len(boxes) > max(_CROWD, pixels / _PIXELS_PER_VERDICT):
+            leaders = kept_and_beaten(boxes, scores, _ALIKE)[1]
+        leads = np.split(leaders == own, np.cumsum([len(each[1]) for each in proposed]))
+        chosen = [(at, b[lead], s[lead]) for (at, b, s), lead in zip(proposed, leads, strict=False)]
+        return chosen, (leaders == own).cumsum()[leaders] - 1, scores[leaders] - scores
+
+    def _scored(self, image: Pixels, boxes: Floats, scores: Floats) -> tuple[Floats, Floats]:
         if len(boxes) == 0 or self.stop_after in ("template", "alignment"):
             scores = scores.repeat(len(self.classes_))
         elif self.stop_after == "fusion":

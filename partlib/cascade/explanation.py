@@ -86,12 +86,11 @@ def evidence_for(
         raise PartlibError("only a whole 'cascade' model with a linear combiner can be explained")
     levels, (height, width, *_) = detector.levels(image, widths), read_image(image).shape
     places, classes, _, activations = detector.rank(levels, None if widths else height * width)
+    chosen, leaders, _ = classifier.shortlist(levels)
     judged = [
-        (level.image, box)
-        for level in levels
-        for box in classifier.verify(level.image, classifier.propose(level.image)[0])[2]
+        (at.image, box) for at, own, _ in chosen for box in classifier.verify(at.image, own)[2]
     ]
-    level_image, box = judged[places[rank]]
+    level_image, box = judged[leaders[places[rank]]]
     evidence = weigh(classifier, level_image, box, classes[rank])
     return replace(evidence, prior=evidence.prior + activations[rank] - evidence.activation)
 

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from partlib.arrays import Bytes, Floats, Ints, Pixels, Shape
 from partlib.cascade import lanes
-from partlib.cascade.channels import cell_channels
+from partlib.cascade.channels import cell_channels, paired_channels
 from partlib.cascade.lanes import LANES
 from partlib.cascade.resampling import bilinear
 from partlib.cascade.template import Layout, gather, merge_blocks
@@ -24,7 +24,7 @@ _AREA = SPAN * SPAN
 _OBJECTS = 300
 _SAMPLES = 12_000
 _ROUNDS = 8
-_SHRINK = 1 / 16  # from a response to a feature, which is then kept under 128
+_SHRINK = 4  # halvings from a response to a feature, which is then kept under 128
 _AT_ONCE = 32  # boxes, so that their channels stay in the processor's cache
 
 
@@ -69,7 +69,7 @@ def cut(image: Pixels, boxes: Floats, layout: Layout) -> Pixels:
     return bilinear(image, boxes, (height + 2 * margin, width + 2 * margin))
 
 
-def cell_patches(crop: Pixels, layout: Layout) -> Floats:
+def cell_patches(crop: Pixels, layout: Layout) -> Ints:
     """What a filter sees at each position in a crop, in the shape `(rows, columns, taps)`."""
     (rows, cols), count = layout.cells, layout.channels
     flat = cell_channels(crop[None], (0, 0), (rows, cols), count)[0, :, : rows * (cols + 1)]
@@ -100,43 +100,46 @@ def describe(image: Pixels, boxes: Floats, layout: Layout, filters: Floats | Non
     features = np.empty((len(boxes), width), np.uint8)
     for start in range(0, len(boxes), _AT_ONCE):
         some, rows = boxes[start : start + _AT_ONCE], features[start : start + _AT_ONCE]
-        channels = cell_channels(cut(image, some, layout), (0, 0), cells, layout.channels)
+        pairs = paired_channels(cut(image, some, layout), (0, 0), cells, layout.channels)
         if filters is not None:
-            _pool_parts(channels.reshape(len(some), -1), cells, filters, regions(cells), some, rows)
-        offsets = merge_blocks(channels, cells[1] + 1, cells)
-        gather(
-            channels.ravel(), np.arange(0, channels.size, channels.size // len(some)), offsets, rows
-        )
+            _pool_parts(pairs, cells, filters, regions(cells), some, rows)
+        offsets = merge_blocks(pairs, cells[1] + 1, cells)
+        gather(pairs.ravel(), np.arange(0, pairs.size, pairs.size // len(some)), offsets, rows)
     return features
 
 
 @kernel
 def _pool_parts(
-    channels: Floats, cells: Shape, filters: Floats, corners: Ints, boxes: Floats, parts: Bytes
+    pairs: Ints, cells: Shape, filters: Floats, corners: Ints, boxes: Floats, parts: Bytes
 ) -> None:
-    """Fill the end of each row of `parts`. A row of `channels` holds a box's planes in turn."""
-    (taps, count), stride = filters.shape, cells[1] + 1
-    size, rows, cols = (
-        channels.shape[1] // (taps // _AREA),
-        cells[0] - SPAN + 1,
-        cells[1] - SPAN + 1,
-    )
-    answers = np.empty((cells[0] * stride + 4) * LANES, np.float32)
-    pooled = np.empty(count * len(corners), np.float32)
-    for index in range(len(channels)):
-        own = channels[index]
+    """Fill the end of each row of `parts`."""
+    (_, planes, size), count, stride = pairs.shape, filters.shape[1], cells[1] + 1
+    rows, cols, taps = cells[0] - SPAN + 1, cells[1] - SPAN + 1, planes * _AREA
+    paired = np.empty((taps + 1) * count, np.int32)
+    for tap in range(taps):
+        even, target = tap + tap // _AREA * _AREA, paired[tap * count :]
+        for part in range(count):
+            low, high = np.int32(filters[even, part]), np.int32(filters[even + _AREA, part])
+            target[part] = low & 0xFFFF | high << 16
+    for part in range(count):
+        paired[taps * count + part] = filters[2 * taps, part]
+    answers = np.empty((cells[0] * stride + 4) * LANES, np.int32)
+    pooled = np.empty(count * len(corners), np.int32)
+    for index in range(len(pairs)):
         for part in range(0, count, LANES):
             for row in range(rows):
                 for cell in range(row * stride, row * stride + cols, 4):
-                    a = b = c = d = lanes.load(filters, (taps - 1) * count + part)
-                    for line in range(taps // SPAN):
-                        start = line // SPAN * size + line % SPAN * stride + cell
-                        for x in range(SPAN):
-                            tap = lanes.load(filters, (line * SPAN + x) * count + part)
-                            a = lanes.add_product(a, tap, own[np.uint64(start + x)])
-                            b = lanes.add_product(b, tap, own[np.uint64(start + x + 1)])
-                            c = lanes.add_product(c, tap, own[np.uint64(start + x + 2)])
-                            d = lanes.add_product(d, tap, own[np.uint64(start + x + 3)])
+                    a = b = c = d = lanes.load(paired, taps * count + part)
+                    for plane in range(planes):
+                        for y in range(SPAN):
+                            start = (index * planes + plane) * size + y * stride + cell
+                            for x in range(SPAN):
+                                place = (plane * _AREA + y * SPAN + x) * count + part
+                                weights, at = lanes.load(paired, place), start + x
+                                a = lanes.add_products(a, weights, lanes.spread(pairs, at))
+                                b = lanes.add_products(b, weights, lanes.spread(pairs, at + 1))
+                                c = lanes.add_products(c, weights, lanes.spread(pairs, at + 2))
+                                d = lanes.add_products(d, weights, lanes.spread(pairs, at + 3))
                     lanes.store(answers, cell * LANES, a)
                     lanes.store(answers, (cell + 1) * LANES, b)
                     lanes.store(answers, (cell + 2) * LANES, c)
@@ -149,6 +152,6 @@ def _pool_parts(
                 lanes.store(pooled, region * count + part, best)
         target = parts[index, parts.shape[1] - len(pooled) - 1 :]
         for place in range(len(pooled)):
-            target[place] = min(int(pooled[place] * np.float32(_SHRINK)), 127)
+            target[place] = min(pooled[place] >> _SHRINK, 127)
         aspect = (boxes[index, 2] - boxes[index, 0]) / (boxes[index, 3] - boxes[index, 1])
         target[len(pooled)] = min(max(int(128.3 + 48 * math.log(aspect)), 0), 255)

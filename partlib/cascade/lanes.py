@@ -1,14 +1,16 @@
-"""A run of `float32` values that a kernel keeps in vector registers.
+"""A run of `int32` values that a kernel keeps in vector registers.
 
 Numba vectorizes a loop but leaves its running sums in memory. Holding them as one LLVM vector
-makes a filter several times as fast, on whatever vector unit the processor has. Nothing here
-checks bounds: `load` and `store` touch `LANES` elements of a contiguous array, taken as flat.
+makes a filter several times as fast, on whatever vector unit the processor has. What is multiplied
+comes in *pairs*, two `int16` to a lane, since one instruction then does the work of two. Nothing
+here checks bounds: `load` and `store` touch `LANES` elements of a contiguous array, taken as flat.
 """
 
 from typing import Any
 
 from llvmlite import binding, ir
 from numba import config, types
+from numba.core import cgutils
 from numba.extending import intrinsic as typed_intrinsic
 from numba.extending import models, register_model
 
@@ -18,7 +20,8 @@ intrinsic: Any = typed_intrinsic
 # Kernels hold four running sums, which must fit in the registers. No result depends on this.
 _FEATURES = getattr(config, "CPU_FEATURES", None) or binding.get_host_cpu_features().flatten()
 LANES = 32 if "+avx512f" in _FEATURES else 16
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_VECTOR = ir.VectorType(ir.IntType(32), LANES)
+_PAIRS = ir.VectorType(ir.IntType(16), 2 * LANES)
 
 
 class _Lanes(types.Type):
@@ -45,14 +48,25 @@ def _everywhere(builder: Any, value: Any, vector: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
 
-def _is_flat(array: Any) -> bool:
-    return (array.dtype, array.layout) == (types.float32, "C")
+def _is_flat(array: Any, *dtypes: Any) -> bool:
+    return array.dtype in dtypes and array.layout == "C"
 
 
 @intrinsic
 def zeros(typing: Any) -> Any:
     """`zeros()`: all lanes 0."""
     return _LANES(), lambda *_: ir.Constant(_VECTOR, None)
+
+
+@intrinsic
+def spread(typing: Any, array: Any, place: Any) -> Any:
+    """`spread(array, place)`: `array[place]` in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        at = _address(context, builder, signature.args[0], args[0], args[1], _VECTOR.element)
+        return _everywhere(builder, builder.load(at, typ=_VECTOR.element), _VECTOR)
+
+    return (_LANES(array, types.intp), emit) if _is_flat(array, types.int32) else None
 
 
 @intrinsic
@@ -63,7 +77,24 @@ def load(typing: Any, array: Any, start: Any) -> Any:
         at = _address(context, builder, signature.args[0], args[0], args[1], _VECTOR)
         return builder.load(at, align=4, typ=_VECTOR)
 
-    return (_LANES(array, types.intp), emit) if _is_flat(array) else None
+    return (_LANES(array, types.intp), emit) if _is_flat(array, types.int32) else None
+
+
+@intrinsic
+def load_bytes(typing: Any, array: Any, start: Any, count: Any) -> Any:
+    """`load_bytes(array, start, count)`: `2 * LANES` bytes as pairs, all 0 after `count`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        small = ir.VectorType(ir.IntType(8), 2 * LANES)
+        at = _address(context, builder, signature.args[0], args[0], args[1], small)
+        widened = builder.sext if array.dtype.signed else builder.zext
+        values = widened(builder.load(at, align=1, typ=small), _PAIRS)
+        limit = _everywhere(builder, args[2], _PAIRS)
+        is_wanted = builder.icmp_signed("<", _PAIRS([*range(2 * LANES)]), limit)
+        return builder.bitcast(builder.select(is_wanted, values, _PAIRS(None)), _VECTOR)
+
+    is_bytes = _is_flat(array, types.int8, types.uint8)
+    return (_LANES(array, types.intp, types.int16), emit) if is_bytes else None
 
 
 @intrinsic
@@ -74,18 +105,35 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
         at = _address(context, builder, signature.args[0], args[0], args[1], _VECTOR)
         builder.store(args[2], at, align=4)
 
-    return (types.void(array, types.intp, _LANES), emit) if _is_flat(array) else None
+    return (types.void(array, types.intp, _LANES), emit) if _is_flat(array, types.int32) else None
 
 
 @intrinsic
-def add_product(typing: Any, total: Any, lanes: Any, factor: Any) -> Any:
-    """`add_product(total, lanes, factor)`: `total + lanes * factor`, exact for whole numbers."""
+def add_products(typing: Any, total: Any, first: Any, second: Any) -> Any:
+    """`add_products(total, first, second)`: to each lane, the dot product of its two pairs."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        product = builder.fmul(args[1], _everywhere(builder, args[2], _VECTOR), flags=["contract"])
-        return builder.fadd(args[0], product, flags=["contract"])
+        wide = ir.VectorType(ir.IntType(32), 2 * LANES)
+        both = builder.mul(*(builder.sext(builder.bitcast(x, _PAIRS), wide) for x in args[1:]))
+        halves = (_VECTOR([*range(half, 2 * LANES, 2)]) for half in range(2))
+        sums = builder.add(*(builder.shuffle_vector(both, both, each) for each in halves))
+        return builder.add(args[0], sums)
 
-    return _LANES(_LANES, _LANES, types.float32), emit
+    return _LANES(_LANES, _LANES, _LANES), emit
+
+
+@intrinsic
+def total(typing: Any, lanes: Any) -> Any:
+    """`total(lanes)`: their sum."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        name, kind = (
+            f"llvm.vector.reduce.add.v{LANES}i32",
+            ir.FunctionType(_VECTOR.element, [_VECTOR]),
+        )
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+
+    return types.int32(_LANES), emit
 
 
 @intrinsic
@@ -113,6 +161,6 @@ def maximum(typing: Any, first: Any, second: Any) -> Any:
     """`maximum(first, second)`: the greater in each lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *args), *args)
+        return builder.select(builder.icmp_signed(">", *args), *args)
 
     return _LANES(_LANES, _LANES), emit

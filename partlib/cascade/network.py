@@ -7,6 +7,8 @@ import numpy as np
 import scipy
 
 from partlib.arrays import Bytes, Floats, Weights
+from partlib.cascade import lanes
+from partlib.cascade.lanes import LANES
 from partlib.compiling import kernel
 from partlib.errors import PartlibError
 from partlib.estimator import Estimator, Shapes, learned
@@ -40,7 +42,10 @@ class Network(Estimator):
 
     def __call__(self, features: Bytes) -> Floats:
         """Shape `(n, outputs)`. Any further features than it learned from are left out."""
-        return _outputs(features, self.weights_, self.scales_, self.biases_, self.mixing_)
+        features, weights = np.ascontiguousarray(features), self.weights_
+        if (lack := 2 * LANES - weights.shape[1]) > 0:  # the kernel reads that many at a time
+            features, weights = (np.pad(each, ((0, 0), (0, lack))) for each in (features, weights))
+        return _outputs(features, weights, self.scales_, self.biases_, self.mixing_)
 
     def slopes(self, features: Bytes) -> Floats:
         """How much each output grows with each feature, at one example.
@@ -170,20 +175,21 @@ def _outputs(
     (rows, used), (hidden, count) = weights.shape, mixing.shape
     if features.shape[1] < used or not rows == len(scales) == len(biases) == hidden + count:
         raise PartlibError("the weights are for another number of features")
-    result, wide = np.empty((len(features), count)), np.int32
-    totals = np.empty(rows + 4, np.int64)
+    result, totals = np.empty((len(features), count)), np.empty(rows + 4, np.int64)
     for index in range(len(features)):
-        own = features[index]
         for row in range(0, rows, 4):  # four rows share each feature that is loaded
-            a, b = weights[row], weights[min(row + 1, rows - 1)]
-            c, d = weights[min(row + 2, rows - 1)], weights[min(row + 3, rows - 1)]
-            first = second = third = fourth = wide(0)  # Numba widens; narrow lanes are faster
-            for tap in range(used):
-                value = wide(own[tap])
-                first, second = wide(first + a[tap] * value), wide(second + b[tap] * value)
-                third, fourth = wide(third + c[tap] * value), wide(fourth + d[tap] * value)
-            totals[row], totals[row + 1] = first, second
-            totals[row + 2], totals[row + 3] = third, fourth
+            a, b = row * used, min(row + 1, rows - 1) * used
+            c, d = min(row + 2, rows - 1) * used, min(row + 3, rows - 1) * used
+            first = second = third = fourth = lanes.zeros()
+            for stop in range(used, 0, -2 * LANES):
+                tap, run = max(stop - 2 * LANES, 0), 2 * LANES
+                own = lanes.load_bytes(features, index * features.shape[1] + tap, stop - tap)
+                first = lanes.add_products(first, own, lanes.load_bytes(weights, a + tap, run))
+                second = lanes.add_products(second, own, lanes.load_bytes(weights, b + tap, run))
+                third = lanes.add_products(third, own, lanes.load_bytes(weights, c + tap, run))
+                fourth = lanes.add_products(fourth, own, lanes.load_bytes(weights, d + tap, run))
+            totals[row], totals[row + 1] = lanes.total(first), lanes.total(second)
+            totals[row + 2], totals[row + 3] = lanes.total(third), lanes.total(fourth)
         for row in range(rows):
             total = (totals[row] + np.float64(biases[row])) * scales[row]
             if row < count:

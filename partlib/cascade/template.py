@@ -8,7 +8,7 @@ import numpy as np
 
 from partlib.arrays import Bytes, Floats, Ints, Pixels, Shape, Weights
 from partlib.cascade import lanes
-from partlib.cascade.channels import CELL, EDGES, cell_channels
+from partlib.cascade.channels import CELL, EDGES, paired_channels
 from partlib.cascade.lanes import LANES
 from partlib.cascade.network import Network
 from partlib.compiling import kernel, kernel_step
@@ -49,12 +49,12 @@ def peaks(
     down = max(-(-image.shape[0] // CELL) + 2 * top - tall, 0)
     across = max(-(-image.shape[1] // CELL) + 2 * left - wide, 0)
     corner, stride = (-CELL * top - margin, -CELL * left - margin), across + cells[1] + 1
-    channels = cell_channels(image[None], corner, (down + cells[0], stride - 1), count)
-    blocks, offsets = channels.ravel(), merge_blocks(channels, stride, cells)
+    pairs = paired_channels(image[None], corner, (down + cells[0], stride - 1), count)
+    blocks, offsets = pairs.ravel(), merge_blocks(pairs, stride, cells)
     weights = templates.weights_, templates.scales_, templates.biases_
     scores = _correlate(blocks, offsets, *weights, down * stride + across + 1)
     places, boxes = _peaks(scores, floor, (down + 1, across + 1), stride, window, (top, left))
-    features = np.empty((len(places), len(offsets)), np.uint8)
+    features = np.empty((len(places), layout.blocks), np.uint8)
     gather(blocks, places, offsets, features)
     return boxes, scores.take(places), features
 
@@ -84,61 +84,73 @@ def corrected(boxes: Floats, outputs: Floats, most: float, frame: tuple[float, f
 
 
 @kernel
-def merge_blocks(channels: Floats, stride: int, cells: Shape) -> Ints:
+def merge_blocks(pairs: Ints, stride: int, cells: Shape) -> Ints:
     """Add to each cell its neighbours to the right and below, in place.
 
-    Returns where each block of a window of `cells` then lies, from the window's first cell.
+    Returns where each block of a window of `cells` then lies, from the window's first cell, with
+    a row for each pair of channels.
     """
-    images, count, size = channels.shape
-    beside = np.empty(size, np.float32)
+    images, count, size = pairs.shape
+    beside = np.empty(size, np.int32)
     below = beside[stride:]
     for index in range(images):
-        for channel in range(count):
-            plane = channels[index, channel]
+        for pair in range(count):
+            plane = pairs[index, pair]
             for cell in range(size - 1):
                 beside[cell] = plane[cell] + plane[cell + 1]
             for cell in range(size - 1 - stride):
                 plane[cell] = beside[cell] + below[cell]
     rows, cols = cells[0] // 2, cells[1] // 2
-    offsets = np.empty(count * rows * cols, np.int64)
-    for line in range(count * rows):
-        for col in range(cols):
-            offsets[line * cols + col] = line // rows * size + 2 * (line % rows * stride + col)
+    offsets = np.empty((count, rows * cols), np.int64)
+    for pair in range(count):
+        for row in range(rows):
+            for col in range(cols):
+                offsets[pair, row * cols + col] = pair * size + 2 * (row * stride + col)
     return offsets
 
 
 @kernel
-def gather(blocks: Floats, places: Ints, offsets: Ints, features: Bytes) -> None:
+def gather(blocks: Ints, places: Ints, offsets: Ints, features: Bytes) -> None:
     """Write the blocks of the window at each place to the start of its row of `features`."""
+    pairs, area = offsets.shape
     for index in range(len(places)):
-        for tap in range(len(offsets)):
-            features[index, tap] = np.int32(blocks[np.uint64(places[index] + offsets[tap])])
+        for pair in range(pairs):
+            for tap in range(area):
+                both = blocks[np.uint64(places[index] + offsets[pair, tap])]
+                features[index, np.uint64(2 * pair * area + tap)] = both & 255
+                features[index, np.uint64((2 * pair + 1) * area + tap)] = both >> 16
 
 
 @kernel
 def _correlate(
-    blocks: Floats, offsets: Ints, weights: Weights, scales: Floats, biases: Floats, count: int
+    blocks: Ints, offsets: Ints, weights: Weights, scales: Floats, biases: Floats, count: int
 ) -> Floats:
     """The best template's score for the windows at the first `count` cells."""
-    if weights.shape[1] != len(offsets) or not 0 < len(weights) == len(scales) == len(biases):
+    (pairs, area), taps = offsets.shape, offsets.size
+    if weights.shape[1] != 2 * taps or not 0 < len(weights) == len(scales) == len(biases):
         raise PartlibError("the template is for another window")
-    scores, sums = np.empty(count + 4 * LANES), np.empty(4 * LANES, np.float32)
+    paired = np.empty(len(weights) * taps, np.int32)
+    for line in range(len(weights) * pairs):
+        own = weights[line // pairs, line % pairs * 2 * area :]
+        for tap in range(area):
+            paired[line * area + tap] = own[tap] & 0xFFFF | own[area + tap] << 16
+    scores, sums = np.empty(count + 4 * LANES), np.empty(4 * LANES, np.int32)
     for start in range(0, count, 4 * LANES):
         best = scores[start:]
         for row in range(len(weights)):
             first = second = third = fourth = lanes.zeros()
-            for tap in range(len(offsets)):
-                place, weight = start + offsets[tap], np.float32(weights[row, tap])
-                first = lanes.add_product(first, lanes.load(blocks, place), weight)
-                second = lanes.add_product(second, lanes.load(blocks, place + LANES), weight)
-                third = lanes.add_product(third, lanes.load(blocks, place + 2 * LANES), weight)
-                fourth = lanes.add_product(fourth, lanes.load(blocks, place + 3 * LANES), weight)
+            for tap in range(taps):
+                place, weight = start + offsets.flat[tap], lanes.spread(paired, row * taps + tap)
+                first = lanes.add_products(first, lanes.load(blocks, place), weight)
+                second = lanes.add_products(second, lanes.load(blocks, place + LANES), weight)
+                third = lanes.add_products(third, lanes.load(blocks, place + 2 * LANES), weight)
+                fourth = lanes.add_products(fourth, lanes.load(blocks, place + 3 * LANES), weight)
             lanes.store(sums, 0, first)
             lanes.store(sums, LANES, second)
             lanes.store(sums, 2 * LANES, third)
             lanes.store(sums, 3 * LANES, fourth)
             for cell in range(min(4 * LANES, count - start)):
-                score = np.float64(sums[cell] + biases[row]) * scales[row]
+                score = np.float64(np.float32(sums[cell]) + biases[row]) * scales[row]
                 best[cell] = max(score, best[cell]) if row else score
     return scores
 

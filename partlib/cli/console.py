@@ -1,10 +1,11 @@
 """What the subcommands share: a quick start, and messages and progress on standard error."""
 
 import gc
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -24,18 +25,28 @@ def starting_up() -> Iterator[None]:
 
 @contextmanager
 def noting_compilation() -> Iterator[None]:
-    """Say why the first run after installing takes seconds longer."""
+    """Say why the first run after installing takes seconds longer, and let another core help."""
+    from subprocess import DEVNULL, Popen
+
     from numba.core import event
 
-    say_once = cache(say)
+    @cache
+    def begin() -> None:
+        say("Compiling for this computer. This takes a few seconds, and only once.")
+        # -P, so that no file in the user's folder is taken for a module.
+        command = [sys.executable, "-P", "-m", "partlib.cli.precompile"]
+        with suppress(OSError):
+            if (os.cpu_count() or 1) > 1:
+                helper = stack.enter_context(Popen(command, stdout=DEVNULL, stderr=DEVNULL))
+                stack.callback(helper.kill)
 
     class Notice(event.Listener):
         def on_start(self, _: Any) -> None:
-            say_once("Compiling for this computer. This takes a few seconds, and only once.")
+            begin()
 
         on_end = on_start
 
-    with event.install_listener("numba:compile", Notice()):
+    with ExitStack() as stack, event.install_listener("numba:compile", Notice()):
         yield
 
 

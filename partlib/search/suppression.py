@@ -10,7 +10,7 @@ from partlib.compiling import compiled, kernel_step
 _SOFTNESS = 3.0  # in averaging, a window this much weaker than the best counts 1/e as much
 _CLOSE = 0.25  # as a share of the best window's sides: an edge further off frames something else
 
-_Reach = tuple[float, float, bool]  # a neighbourhood's `width`, `height` and `in_pixels`
+_Reach = tuple[float, float, bool, bool]  # `width`, `height`, `in_pixels` and `of_larger`
 
 
 class Neighbourhood(NamedTuple):
@@ -26,6 +26,8 @@ class Neighbourhood(NamedTuple):
     """Whether a window that was itself suppressed still rules out weaker neighbours."""
     in_pixels: bool = False
     """Whether `width` and `height` are pixels, and so the same for windows of every size."""
+    of_larger: bool = False
+    """Whether `overlap` is a share of the larger window, so that neighbours are of like size."""
 
 
 def suppress(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -> Ints:
@@ -51,14 +53,14 @@ def suppress(boxes: Floats, activations: Floats, neighbourhood: Neighbourhood) -
     >>> suppress(boxes, np.array([0.6, 0.9, 0.7]), Neighbourhood())
     array([1, 2])
     """
-    return _kept_and_beaten(boxes, activations, neighbourhood)[0]
+    return kept_and_beaten(boxes, activations, neighbourhood)[0]
 
 
 def suppress_and_average(
     boxes: Floats, activations: Floats, neighbourhood: Neighbourhood
 ) -> tuple[Ints, Floats, Floats]:
     """What `suppress` keeps, each averaged with the similar boxes it beat, and their weight."""
-    kept, beaten_by = _kept_and_beaten(boxes, activations, neighbourhood)
+    kept, beaten_by = kept_and_beaten(boxes, activations, neighbourhood)
     means, weights = boxes.astype(float), np.zeros(len(boxes))
     _average(boxes, activations, beaten_by, means, weights)
     return kept, means.take(kept, axis=0), weights.take(kept)
@@ -77,10 +79,10 @@ def clip_widths(boxes: Floats, least: float, greatest: float) -> Floats:
     return result
 
 
-def _kept_and_beaten(boxes: Floats, activations: Floats, rule: Neighbourhood) -> tuple[Ints, Ints]:
+def kept_and_beaten(boxes: Floats, activations: Floats, rule: Neighbourhood) -> tuple[Ints, Ints]:
     """The windows that are kept, and for every window the one that beat it, or else itself."""
     best_first = (-activations).argsort(kind="stable")
-    reach = float(rule.width), float(rule.height), rule.in_pixels
+    reach = float(rule.width), float(rule.height), rule.in_pixels, rule.of_larger
     beaten_by = _visit_in_order(boxes, best_first, reach, float(rule.overlap), rule.veto)
     return best_first[beaten_by[best_first] == best_first], beaten_by
 
@@ -133,10 +135,11 @@ def _is_near(boxes: Floats, own: int, other: int, reach: _Reach, overlap: float)
         is_centred &= abs(start + stop - low - high) <= _extent(high - low, axis, reach)
         shared *= max(min(high, stop) - max(low, start), 0.0)
         own_area, other_area = own_area * (high - low), other_area * (stop - start)
-    return is_centred or (overlap < 1 and shared > overlap * min(own_area, other_area))
+    area = max(own_area, other_area) if reach[3] else min(own_area, other_area)
+    return is_centred or (overlap < 1 and shared > overlap * area)
 
 
-@compiled
+@kernel_step
 def _tiles(boxes: Floats, axis: Any, reach: _Reach) -> tuple[Ints, Ints, int]:
     """Along one axis: the range of tiles that each window reaches, and the number of tiles."""
     low, high, side = np.inf, -np.inf, 0.0
