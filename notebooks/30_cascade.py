@@ -256,7 +256,8 @@ show_source(learn_verifier)
 # %% [markdown]
 # With several classes, the verifier has a score for each, and an object of one class is a negative
 # for the others. Objects that vary more than cars do get up to four templates, a margin of their
-# surroundings, and a second look by the verifier after it has moved the box.
+# surroundings, and a second look by the verifier after it has moved the box. In a crowded picture,
+# only the best of the proposals that frame the same thing is verified.
 #
 # ## What each step buys
 #
@@ -349,8 +350,8 @@ headline(f"""
 # %% [markdown]
 # The channels, the parts, the training settings and the rule for the threshold were chosen on
 # validation scenes like these, so the last column flatters the cascade. **Test scores were seen
-# during development**, and bore on one choice: how tightly a box must frame a car to count as one
-# in training. The
+# during development**, and bore on two choices: how tightly a box must frame a car to count as one
+# in training, and how many proposals go on to be verified. The
 # [manual](../book/manual/performance.md) gives means over five seeds.
 #
 # ## Accuracy against time

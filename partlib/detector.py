@@ -358,7 +358,9 @@ def load_model(path: StrPath | None = None) -> Detector:
     -------
     detector : Detector
     """
-    return read_model(BUNDLED_MODEL if path is None else path, Detector)
+    detector = read_model(BUNDLED_MODEL if path is None else path, Detector)
+    detector._taken_label = detector.label  # so that it gives way to the labels of a new training
+    return detector
 
 
 def _classifier(method: Any) -> Classifier:

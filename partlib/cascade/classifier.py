@@ -15,6 +15,7 @@ from partlib.cascade.filters import SPAN, describe, learn_filters, regions
 from partlib.cascade.learning import Recipe, learn_aligner, learn_templates, learn_verifier
 from partlib.cascade.network import Network, against_the_rest
 from partlib.cascade.resampling import FastResampler
+from partlib.cascade.shortlist import Shortlist, shortlist
 from partlib.cascade.template import OVERHANG, Layout, corrected, peaks
 from partlib.classifier import Classifier, joined
 from partlib.errors import PartlibError
@@ -23,7 +24,7 @@ from partlib.fusion import Combiner
 from partlib.images import has_colour
 from partlib.progress import report
 from partlib.scenes import Scene
-from partlib.search import Level, Neighbourhood, Resampler, kept_and_beaten, suppress_and_average
+from partlib.search import Level, Neighbourhood, Resampler, suppress_and_average
 from partlib.training import Crops, stack_crops, with_mirrors
 
 RIGID: dict[str, Any] = {"classes_": ("",), "margin_": 0, "channels_": EDGES, "reach_": 0.35}
@@ -42,9 +43,6 @@ _FOR_CROPS = Recipe(
     near=0.5,
 )
 _PROMISING = -3.0  # log-odds
-_CROWD = 128  # fewer proposals are all verified, which is a little more accurate
-_PIXELS_PER_VERDICT = 4000  # searching this many takes as long as verifying one box
-_ALIKE = Neighbourhood(-1, -1, overlap=0.65, veto=False, of_larger=True)
 _NO_FRAME = math.inf, math.inf
 
 
@@ -215,23 +213,14 @@ class CascadeClassifier(Classifier):
         if not self.support_:  # no box stands for another, so the levels need not meet
             return super().score_levels(levels)
         chosen, leaders, lags = self.shortlist(levels)
-        boxes, scores = joined([(at.scale, *self._scored(at.image, *own)) for at, *own in chosen])
+        scored = [(level.scale, *self._scored(level.image, b, s)) for level, b, s in chosen]
+        boxes, scores = joined(scored)
         return boxes[leaders], (scores[leaders].T - lags).T
 
-    def shortlist(
-        self, levels: Iterable[Level]
-    ) -> tuple[list[tuple[Level, Floats, Floats]], Ints, Floats]:
-        """Each level with the proposals worth verifying and their scores. Then, for every
-        proposal, which of those stands for it, and by how much it scored less."""
+    def shortlist(self, levels: Iterable[Level]) -> Shortlist:
+        """The proposals of a whole pyramid that are worth verifying."""
         proposed = [(level, *self.propose(level.image)) for level in levels]
-        boxes, scores = joined([(level.scale, *own) for level, *own in proposed])
-        leaders = own = np.arange(len(boxes))
-        pixels = sum(math.prod(level.image.shape[:2]) for level, _, _ in proposed)
-        if self.support_ and len(boxes) > max(_CROWD, pixels / _PIXELS_PER_VERDICT):
-            leaders = kept_and_beaten(boxes, scores, _ALIKE)[1]
-        leads = np.split(leaders == own, np.cumsum([len(each[1]) for each in proposed]))
-        chosen = [(at, b[lead], s[lead]) for (at, b, s), lead in zip(proposed, leads, strict=False)]
-        return chosen, (leaders == own).cumsum()[leaders] - 1, scores[leaders] - scores
+        return shortlist(proposed, may_share=self.support_ > 0)
 
     def _scored(self, image: Pixels, boxes: Floats, scores: Floats) -> tuple[Floats, Floats]:
         if len(boxes) == 0 or self.stop_after in ("template", "alignment"):

@@ -44,7 +44,8 @@ class Network(Estimator):
         """Shape `(n, outputs)`. Any further features than it learned from are left out."""
         features, weights = np.ascontiguousarray(features), self.weights_
         if (lack := 2 * LANES - weights.shape[1]) > 0:  # the kernel reads that many at a time
-            features, weights = (np.pad(each, ((0, 0), (0, lack))) for each in (features, weights))
+            zeros = (0, 0), (0, lack)
+            features, weights = np.pad(features, zeros), np.pad(weights, zeros)
         return _outputs(features, weights, self.scales_, self.biases_, self.mixing_)
 
     def slopes(self, features: Bytes) -> Floats:

@@ -74,7 +74,7 @@ def slow_blocks(planes):
 def test_channels(seed, height, width, depth, count):
     image = texture(seed, height, width, *depth)
     found, expected = cell_planes(image, count), slow_channels(image)[:count]
-    found[EDGES:] += 0.5
+    expected[EDGES:] -= 0.5  # these are rounded down
     assert np.abs(found - expected).max() < 0.501
 
 

@@ -114,6 +114,35 @@ def test_every_object_of_a_crowded_mosaic_is_found(detector, scenes):
     assert sorted(found.labels) == [RED] * 60 + [GREEN] * 60
 
 
+def test_in_a_crowd_one_verdict_serves_proposals_that_are_alike(monkeypatch, detector, scenes):
+    monkeypatch.setattr("partlib.cascade.shortlist._PIXELS_PER_VERDICT", np.inf)
+    image, cascade = np.tile(scenes[0].image, (4, 4, 1)), detector.classifier_
+    levels = detector.levels(image)
+    chosen, leaders, lags = cascade.shortlist(levels)
+    proposed = np.vstack([cascade.propose(level.image)[0] / level.scale for level in levels])
+    verified = np.vstack([boxes / level.scale for level, boxes, _ in chosen])
+    assert len(verified) < len(proposed) / 2
+    assert np.diag(iou(proposed, verified[leaders])).min() > 0.48
+    assert lags.min() == 0 < lags.max()
+    found = detector.detect(image)
+    assert sorted(found.labels) == [RED] * 16 + [GREEN] * 16
+    evidence = evidence_for(detector, image, 20)
+    assert cascade.confidence(np.array(evidence.activation)) == pytest.approx(found.scores[20])
+    monkeypatch.setattr("partlib.cascade.shortlist._CROWD", np.inf)
+    assert iou(detector.detect(image).xyxy, found.xyxy).max(axis=1).min() > 0.85
+
+
+def test_an_object_has_one_class_but_may_hold_another(monkeypatch, detector):
+    boxes = np.array([[0.0, 0, 50, 50], [1, 1, 51, 51], [15, 15, 35, 35]])
+    scored = boxes, np.array([[5.0, -5], [-5, 6], [4, -5]])
+    monkeypatch.setattr(CascadeClassifier, "score_levels", lambda *_: scored)
+    image = np.zeros((60, 60), "u1")
+    assert detector.detect(image, (30, 50), threshold=0.5).labels.tolist() == [GREEN]
+    assert detector.detect(image, (30, 50), threshold=0.4).labels.tolist() == [GREEN, RED]
+    scored[1][0, 0] = -5
+    assert detector.detect(image, (30, 50), threshold=0.5).labels.tolist() == [GREEN, RED]
+
+
 @pytest.mark.parametrize(
     ("strong", "side", "own", "weak"),
     [(3, 500, 0.9, 100), (3, 500, 0, 100), (3, 2000, 0.9, 400), (300, 500, 0.9, 300)],

@@ -139,6 +139,8 @@ def test_labels_give_their_name_unless_the_user_chose_one(user_folder):
     table.write_text(table.read_text().replace("sign", "board"))
     assert detector.fit_scenes("labels.csv").label == "board"
     assert detector.set_params(label="mine").fit_scenes(table).label == "mine"
+    cars = partlib.load_model().set_params(method=Template(gain=1), threshold=0)
+    assert cars.fit_scenes(table).label == "board"
 
 
 def interrupt(*_):

@@ -8,10 +8,11 @@ from partlib.search import Grid, Neighbourhood, suppress, suppress_and_average
 
 neighbourhoods = st.builds(
     Neighbourhood,
-    width=st.sampled_from([0, 0.25, 0.71, 1, 3]),
+    width=st.sampled_from([-1, 0, 0.25, 0.71, 1, 3]),
     height=st.sampled_from([0, 0.5, 1, 81 / 40]),
     overlap=st.sampled_from([0, 0.25, 0.5, 1]),
     veto=st.booleans(),
+    of_larger=st.booleans(),
 ) | st.booleans().map(lambda veto: Neighbourhood(71, 81, veto=veto, in_pixels=True))
 
 
@@ -20,7 +21,8 @@ def slow_suppress(boxes, activations, neighbourhood):
     reach = sizes(boxes) ** (not neighbourhood.in_pixels) * neighbourhood[:2] / 2
     near = (np.abs(centres(boxes)[:, None] - centres(boxes)) <= reach[:, None]).all(axis=2)
     areas = sizes(boxes).prod(axis=1)
-    near |= intersection(boxes, boxes) > neighbourhood.overlap * np.minimum.outer(areas, areas)
+    whole = (np.maximum if neighbourhood.of_larger else np.minimum).outer(areas, areas)
+    near |= intersection(boxes, boxes) > neighbourhood.overlap * whole
     order = sorted(range(len(boxes)), key=lambda index: -activations[index])
     kept, is_suppressed = [], np.zeros(len(boxes), bool)
     for rank, index in enumerate(order):
