@@ -148,7 +148,7 @@ np.allclose(outputs(classifier.aligner_, seen), classifier.aligner_(seen))
 # averaged with the similar ones that it suppressed.
 
 # %% tags=["hide-input"]
-show_source(CascadeClassifier.propose, CascadeClassifier.verify, CascadeClassifier.score_windows)
+show_source(CascadeClassifier.propose, CascadeClassifier.verify, CascadeClassifier.score_proposals)
 
 # %% tags=["photo", "hide-input"]
 plot_steps(classifier, set_one.images[1], cascade.threshold_)

@@ -55,22 +55,15 @@ table(
 # ## Train
 #
 # One model learns all three classes. It takes its window and its range of sizes from the boxes, and
-# uses colour because the pictures have it. There is nothing to set.
+# uses colour because the pictures have it. Nothing needs to be set.
+#
+# The *threshold* is the least score that is reported. Left out, it is chosen by a second model,
+# which learns from most of the training pictures and is tried on the rest, and how that one did is
+# kept in `detector.validation_`. To save that time, we give the usual value of 0.9.
 
 # %% tags=["slow"]
-detector = partlib.Detector().fit_scenes(training)
+detector = partlib.Detector(threshold=0.9).fit_scenes(training)
 detector.classes_
-
-# %% tags=["hide-input"]
-held = detector.validation_
-say(f"""
-    To choose a threshold, it held out {held.images} of the training pictures and trained a second
-    model on the rest. At the threshold that it chose, {detector.threshold_:.2f}, that model found
-    {held.correct / held.objects:.0%} of the held-out cells, and
-    {held.correct / (held.correct + held.false):.0%} of its detections were correct. Its mean
-    average precision, which the next section explains, was {held.average_precision:.0%}. This first
-    estimate is kept in `detector.validation_`.
-""")
 
 # %% [markdown]
 # ## Test
@@ -102,8 +95,8 @@ table(
     index="class",
 )
 say(f"""
-    The mean AP is **{result.average_precision:.0%}**, where the held-out estimate was
-    {held.average_precision:.0%}. `{max(precisions, key=precisions.get)}` scores highest and
+    The mean AP is **{result.average_precision:.0%}**.
+    `{max(precisions, key=precisions.get)}` scores highest and
     `{min(precisions, key=precisions.get)}` lowest. The counts are at the model's threshold.
 """)
 

@@ -207,13 +207,13 @@ class CascadeClassifier(Classifier):
         return boxes, evidence, judged
 
     def score_windows(self, image: Pixels) -> tuple[Floats, Floats]:
-        return self._scored(image, *self.propose(image))
+        return self.score_proposals(image, *self.propose(image))
 
     def score_levels(self, levels: Iterable[Level]) -> tuple[Floats, Floats]:
         if not self.support_:  # no box stands for another, so the levels need not meet
             return super().score_levels(levels)
         chosen, leaders, lags = self.shortlist(levels)
-        scored = [(level.scale, *self._scored(level.image, b, s)) for level, b, s in chosen]
+        scored = [(level.scale, *self.score_proposals(level.image, b, s)) for level, b, s in chosen]
         boxes, scores = joined(scored)
         return boxes[leaders], (scores[leaders].T - lags).T
 
@@ -222,7 +222,10 @@ class CascadeClassifier(Classifier):
         proposed = [(level, *self.propose(level.image)) for level in levels]
         return shortlist(proposed, may_share=self.support_ > 0)
 
-    def _scored(self, image: Pixels, boxes: Floats, scores: Floats) -> tuple[Floats, Floats]:
+    def score_proposals(
+        self, image: Pixels, boxes: Floats, scores: Floats
+    ) -> tuple[Floats, Floats]:
+        """Their final boxes and log-odds, or those of the step that it is to stop after."""
         if len(boxes) == 0 or self.stop_after in ("template", "alignment"):
             scores = scores.repeat(len(self.classes_))
         elif self.stop_after == "fusion":

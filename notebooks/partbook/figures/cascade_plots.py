@@ -37,7 +37,7 @@ def plot_templates(templates: Mapping[str, Network], mean_crop: Floats, image: G
     for (above, below), (title, template) in zip(axes.T, templates.items(), strict=True):
         plot_image((mean_crop / 2 + 127).astype(np.uint8), title, ax=above)
         weights = template.weights_[0].reshape(8, *rows.shape).clip(0)
-        for turn, lengths in enumerate(6 * weights / weights.max()):
+        for turn, lengths in enumerate(5 * np.minimum(weights / np.quantile(weights, 0.97), 1)):
             right, down = lengths * np.cos(turn * np.pi / 4), lengths * np.sin(turn * np.pi / 4)
             above.quiver(8 * cols + 4, 8 * rows + 4, right, down, color=BLUE, **_ARROW_STYLE)
         draw_boxes(plot_image(image, ax=below), peaks(image, Layout.of(window), template, 0.0)[0])
