@@ -127,10 +127,8 @@ def total(typing: Any, lanes: Any) -> Any:
     """`total(lanes)`: their sum."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        name, kind = (
-            f"llvm.vector.reduce.add.v{LANES}i32",
-            ir.FunctionType(_VECTOR.element, [_VECTOR]),
-        )
+        name = f"llvm.vector.reduce.add.v{LANES}i32"
+        kind = ir.FunctionType(_VECTOR.element, [_VECTOR])
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
     return types.int32(_LANES), emit

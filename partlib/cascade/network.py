@@ -42,7 +42,7 @@ class Network(Estimator):
 
     def __call__(self, features: Bytes) -> Floats:
         """Shape `(n, outputs)`. Any further features than it learned from are left out."""
-        features, weights = np.ascontiguousarray(features), self.weights_
+        features, weights = np.ascontiguousarray(features), np.ascontiguousarray(self.weights_)
         if (lack := 2 * LANES - weights.shape[1]) > 0:  # the kernel reads that many at a time
             zeros = (0, 0), (0, lack)
             features, weights = np.pad(features, zeros), np.pad(weights, zeros)

@@ -35,6 +35,8 @@ def slow_outputs(network, features):
 def test_outputs(case):
     network, features = made_up(*case)
     assert np.allclose(network(features), slow_outputs(network, features))
+    network.weights_ = np.asfortranarray(network.weights_)  # as a model file may hold them
+    assert np.allclose(network(features[::2]), slow_outputs(network, features[::2]))
 
 
 @given(cases)
