@@ -139,7 +139,7 @@ def _is_near(boxes: Floats, own: int, other: int, reach: _Reach, overlap: float)
     return is_centred or (overlap < 1 and shared > overlap * area)
 
 
-@kernel_step
+@compiled
 def _tiles(boxes: Floats, axis: Any, reach: _Reach) -> tuple[Ints, Ints, int]:
     """Along one axis: the range of tiles that each window reaches, and the number of tiles."""
     low, high, side = np.inf, -np.inf, 0.0

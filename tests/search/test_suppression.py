@@ -96,3 +96,8 @@ def test_a_suppressed_box_of_another_size_has_no_say():
 
 def test_no_windows_give_no_detections():
     assert len(suppress(np.empty((0, 4)), np.empty(0), Neighbourhood())) == 0
+
+
+def test_boxes_with_too_few_columns_are_never_read_past_their_end():
+    with pytest.raises(IndexError):
+        suppress(np.zeros((3, 2)), np.zeros(3), Neighbourhood())
