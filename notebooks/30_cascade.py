@@ -239,7 +239,8 @@ def tally(template):
 worst = set_one.images[false_before.argmax()]
 plot_templates({"Before mining": first, "After mining": second}, cars.mean(axis=0), worst)
 caption(f"""Above: each template's positive weights, over the mean car, as arrows that point to
-where it expects the picture to be brighter. Below: its peaks above 0, in the test image that
+where it expects the picture to be brighter. The few longest are cut to fit.
+Below: its peaks above 0, in the test image that
 misleads the first template most. Mining added {sum(map(len, mined)):,} negatives. In all of test
 set I, the false peaks went from {false_before.sum():,} to {false_after.sum():,}, and the cars with
 a peak from {cars_before.sum()} to {cars_after.sum()}.""")
@@ -257,7 +258,7 @@ show_source(learn_verifier)
 # With several classes, the verifier has a score for each, and an object of one class is a negative
 # for the others. Objects that vary more than cars do get up to four templates, a margin of their
 # surroundings, and a second look by the verifier after it has moved the box. In a crowded picture,
-# only the best of the proposals that frame the same thing is verified.
+# such a model verifies only the best of the proposals that frame the same thing.
 #
 # ## What each step buys
 #

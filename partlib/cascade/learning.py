@@ -15,6 +15,7 @@ from partlib.cascade.filters import describe, spherical_k_means
 from partlib.cascade.network import Network
 from partlib.cascade.resampling import FastResampler
 from partlib.cascade.template import OVERHANG, Layout, peaks
+from partlib.classifier import joined
 from partlib.errors import PartlibError
 from partlib.scenes import Scene
 from partlib.search import SCALE_RATIO, Level, pyramid
@@ -158,8 +159,7 @@ def _scan(scene: Scene, stage: Stage) -> tuple[Floats, Floats, Callable[[Bools],
             rows.append(seen)
         return np.concatenate(rows)
 
-    boxes = np.concatenate([boxes / scale for _, scale, boxes, *_ in found])
-    return boxes, np.concatenate([scores for _, _, _, scores, *_ in found]), see
+    return *joined([(scale, boxes, scores) for _, scale, boxes, scores, *_ in found]), see
 
 
 def _examples(scenes: list[Scene], stage: Stage, recipe: Recipe, rng: Generator) -> Examples:

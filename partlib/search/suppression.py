@@ -17,7 +17,8 @@ class Neighbourhood(NamedTuple):
     """Which other windows are a window's neighbours. The defaults are the paper's 71 by 81."""
 
     width: float = 71 / 100
-    """Of the rectangle that neighbours' centres lie in, as a share of the window's width."""
+    """Of the rectangle that neighbours' centres lie in, as a share of the window's width.
+    A negative one holds no centre, so that only `overlap` counts."""
     height: float = 81 / 40
     """The same for its height."""
     overlap: float = 1.0
